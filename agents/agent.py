@@ -5,6 +5,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any, TypeVar
 
+from agents.adapter import Adapter
 from agents.dialects import Call
 from agents.endpoint import Completion, Endpoint, OnToken, Profile, TooManyImagesError
 from agents.errors import ContextOverflowError, EndpointError, ModelOutputError
@@ -28,6 +29,10 @@ class Agent:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
 
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.endpoint.config.adapter
+
     async def profile(self) -> Profile:
         try:
             return await self.endpoint.profile()
@@ -36,7 +41,8 @@ class Agent:
 
     async def made_by(self, *templates: str) -> str:
         """Names the model and the prompts behind something stored, so that it is seen to be stale."""
-        return f"{(await self.profile()).model}@{fingerprint(map(source, templates))}"
+        lora = f"+{self.adapter.name}" if self.adapter else ""
+        return f"{(await self.profile()).model}{lora}@{fingerprint(map(source, templates))}"
 
     async def write(
         self, meter: Meter, prompt: Prompt, max_tokens: int, on_token: OnToken | None = None
@@ -118,6 +124,7 @@ class Agent:
                 temperature,
                 stream=stream,
                 background=meter.background,
+                tuned=prompt.tuned,
                 **wanted,
             )
             try:

@@ -22,6 +22,8 @@ class Call:
     schema: Mapping[str, Any] | None = None
     stream: bool = False
     background: bool = False
+    tuned: bool = False
+    """It goes to the endpoint's adapter, if there is one."""
 
 
 @dataclass(frozen=True)

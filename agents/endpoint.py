@@ -2,12 +2,15 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import httpx2
 import openai
 
+from agents.adapter import Adapter
 from agents.completion import Completion as Completion
 from agents.completion import OnToken as OnToken
 from agents.completion import read_stream, read_whole
@@ -36,6 +39,7 @@ class EndpointConfig:
     small: bool | None = None
     concurrency: int = 8
     timeout_s: float = 300.0
+    adapter: Adapter | None = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,8 @@ class Endpoint:
             )
         model = config.model or bases[0]
         entry = next((entry for entry in served if entry.id == model), None)
+        if config.adapter:
+            self._require_served(config.adapter, model, served)
         owner = getattr(entry or next(iter(served), None), "owned_by", None)
         dialect = config.dialect or recognise(config.base_url, owner)
         stated = getattr(entry, "max_model_len", None)
@@ -129,14 +135,25 @@ class Endpoint:
         small = is_small(model) if config.small is None else config.small
         return Profile(model, dialect, context, small, stated)
 
+    def _require_served(self, adapter: Adapter, model: str, served: Sequence[Any]) -> None:
+        """vLLM gives the real name behind an alias as `root`."""
+        roots = {entry.id: getattr(entry, "root", None) or entry.id for entry in served}
+        if refusal := adapter.refusal(roots.get(model, model)):
+            raise EndpointError(f"{refusal}.")
+        if adapter.name not in roots:
+            raise EndpointError(
+                f"{self.address} does not serve the adapter {adapter.name}. Start vLLM with --enable-lora "
+                f"--enable-prompt-embeds --lora-modules {adapter.name}={adapter.folder}"
+            )
+
     async def _negotiate(self, profile: Profile, call: Call, on_token: OnToken | None) -> Completion:
         """A server that refuses a field by name is asked without it: from then on, if that works."""
-        refused = set(self._refused)
+        refused, adapter = set(self._refused), self.config.adapter
         while True:
             body = DIALECTS[profile.dialect].body(call, refused)
             try:
                 reply = await self._client.chat.completions.create(
-                    model=profile.model,
+                    model=adapter.name if adapter and call.tuned else profile.model,
                     messages=call.messages,  # type: ignore[arg-type]
                     stream=call.stream,
                     extra_body=body,

@@ -8,12 +8,13 @@ from agents.concurrency import together
 from agents.errors import EndpointError
 from agents.footage import Footage
 from agents.meter import Meter
-from agents.team import Team
+from agents.team import MotionQuestion, Team
 from memory.frames import Frame, FrameStore
 from memory.library import Library
 from memory.records import Page, Span
 from motion.records import Block
 from motion.sentences import describe
+from motion.times import clock
 
 log = logging.getLogger(__name__)
 BACKLOG = 32
@@ -89,9 +90,20 @@ class Pager:
 
     async def _motion(self, meter: Meter, frames: list[Frame], blocks: list[Block]) -> str:
         measured = describe(blocks)[:MEASURED_SENTENCES]
+        if self._team.motion.adapter and frames and blocks:
+            return " ".join([*measured, *await self._read_tokens(meter, frames[len(frames) // 2], blocks)])
         if not any(block.regions for block in blocks):  # nothing to name, so a model could only invent
             return " ".join(measured)
         return " ".join([*measured, await self._team.motion.analyse(meter, frames, measured)])
+
+    async def _read_tokens(self, meter: Meter, frame: Frame, blocks: list[Block]) -> list[str]:
+        """What the adapter makes of a frame's block. Where nothing was measured, it could only guess."""
+        block = next((block for block in blocks if frame.time_s < block.end_s), blocks[-1])
+        if not block.camera:
+            return []
+        question = MotionQuestion(measured=tuple(describe([block])[:MEASURED_SENTENCES]))
+        reading = await self._team.motion.read(meter, [frame], [block], question)
+        return [f"At {clock(frame.time_s)}: {reading}"]
 
     async def _made_by(self) -> str:
         team = self._team

@@ -34,6 +34,18 @@ def fingerprint(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:8]
 
 
+def stamp(time_s: float, digits: int) -> str:
+    """ZoomV's equation 2."""
+    return f"{round(time_s):0{digits}d}"
+
+
+@dataclass(frozen=True)
+class MotionFrame(Frame):
+    """A key frame that its block's motion tokens follow, as in GOPAgen's equation 2."""
+
+    tokens: str
+
+
 @dataclass(frozen=True)
 class Prompt:
     template: str
@@ -42,8 +54,10 @@ class Prompt:
     notes: Sequence[str] = ()
     """Most important first."""
     stamp_digits: int = 0
-    """If set, times are whole seconds padded to this width (ZoomV's equation 2), not clock times."""
+    """If set, times are whole seconds padded to this width, not clock times."""
     suffix: str = ""
+    tuned: bool = False
+    """It goes to the agent's adapter, if there is one. Other prompts always go to the base model."""
 
     def messages(self) -> list[dict[str, Any]]:
         """Frames come first and the question last, so that an endpoint can reuse its work on the frames."""
@@ -54,15 +68,7 @@ class Prompt:
         parts: list[dict[str, Any]] = []
         for frame in self.frames:
             url = f"data:image/jpeg;base64,{base64.b64encode(frame.jpeg).decode()}"
-            stamp = (
-                f"{round(frame.time_s):0{self.stamp_digits}d}"
-                if self.stamp_digits
-                else f"({clock(frame.time_s)})"
-            )
-            parts += [
-                {"type": "image_url", "image_url": {"url": url}},
-                {"type": "text", "text": f"{stamp}\n"},
-            ]
+            parts += [{"type": "image_url", "image_url": {"url": url}}, self._part_after(frame)]
         return [
             *messages,
             {"role": "user", "content": [*parts, {"type": "text", "text": text}] if parts else text},
@@ -86,6 +92,12 @@ class Prompt:
     def tokens(self, tokens_per_frame: int) -> int:
         """An estimate from above."""
         return len("".join(self._turns()).encode()) // BYTES_PER_TOKEN + len(self.frames) * tokens_per_frame
+
+    def _part_after(self, frame: Frame) -> dict[str, str]:
+        if isinstance(frame, MotionFrame):
+            return {"type": "prompt_embeds", "data": frame.tokens}
+        time = stamp(frame.time_s, self.stamp_digits) if self.stamp_digits else f"({clock(frame.time_s)})"
+        return {"type": "text", "text": f"{time}\n"}
 
     def _turns(self) -> list[str]:
         turns = [turn.render(notes=self.notes, **self.values).strip() for turn in _compiled(self.template)]

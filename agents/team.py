@@ -1,21 +1,24 @@
 """The five agents. Each has an endpoint of its own, and its prompts in `prompts/<role>/`."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
 from pydantic import BaseModel, Field
 
+from agents import temporalink
 from agents.agent import Agent
 from agents.concurrency import together
 from agents.endpoint import Endpoint, OnToken
 from agents.meter import Meter
 from agents.options import option_named
 from agents.output import Odds
-from agents.prompt import Prompt
+from agents.prompt import MotionFrame, Prompt
 from agents.question import Answer, Question
 from memory.frames import Frame
 from memory.records import Span
+from motion.records import Block
 
 
 class Selection(BaseModel):
@@ -24,6 +27,19 @@ class Selection(BaseModel):
 
 class Windows(BaseModel):
     windows: list[list[float]]
+
+
+@dataclass(frozen=True)
+class MotionQuestion:
+    text: str = "Describe the motion."
+    options: tuple[str, ...] = ()
+    measured: tuple[str, ...] = ()
+
+    def prompt(self, frames: Sequence[Frame], tokens: Sequence[str] = ()) -> Prompt:
+        if tokens:
+            frames = [MotionFrame(f.time_s, f.jpeg, data) for f, data in zip(frames, tokens, strict=True)]
+        values = {"question": self.text, "options": self.options}
+        return Prompt("motion/read", values, frames, self.measured, tuned=True)
 
 
 class GlobalAgent(Agent):
@@ -55,6 +71,18 @@ class GlobalAgent(Agent):
         ]
         return [window.within(within) for window in windows if window.overlaps(within)]
 
+    async def link(self, meter: Meter, question: str, frames: Sequence[Frame], within: Span) -> list[Span]:
+        """`ground`, in the short form that an adapter has learnt."""
+        text = await self.write(meter, temporalink.grounding_prompt(question, frames, within), 24)
+        return temporalink.read_windows(text, frames, within)
+
+    async def confirms(
+        self, meter: Meter, question: str, windows: Sequence[Span], frames: Sequence[Frame], stamp_digits: int
+    ) -> Odds:
+        """ZoomV's Yes/No reflection, on the frames of the proposed windows."""
+        prompt = temporalink.reflection_prompt(question, windows, frames, stamp_digits)
+        return await self.yes_or_no(meter, prompt)
+
     async def shows(
         self, meter: Meter, scene: str, frames: Sequence[Frame], notes: Sequence[str] = ()
     ) -> Odds:
@@ -78,6 +106,20 @@ class MotionAgent(Agent):
 
     async def analyse(self, meter: Meter, frames: Sequence[Frame], measured: Sequence[str]) -> str:
         return await self.write(meter, Prompt("motion/analyse", frames=frames, notes=measured), 32)
+
+    async def read(
+        self, meter: Meter, frames: Sequence[Frame], blocks: Sequence[Block], question: MotionQuestion
+    ) -> str:
+        """Answer from each key frame and its block's motion tokens, or without an adapter from the text."""
+        prompt = question.prompt(frames, await asyncio.to_thread(self._tokenise, blocks))
+        return await self.write(meter, prompt, 32)
+
+    def _tokenise(self, blocks: Sequence[Block]) -> list[str]:
+        if not (self.adapter and blocks):
+            return []
+        from agents.motion_tokens import as_part_data, saved_tokenizer  # torch is slow to import
+
+        return [as_part_data(tokens) for tokens in saved_tokenizer(self.adapter)(blocks)]
 
 
 class Ranker(Agent):

@@ -79,7 +79,8 @@ class _Trial:
         profile = await self._endpoint.profile()
         where = "the embedded server" if profile.dialect == "embedded" else self._endpoint.address
         size = "small" if profile.small else "large"
-        return "ok", f"{profile.model} at {where}: dialect {profile.dialect}, treated as {size}."
+        lora = f" with the adapter {self._agent.adapter.name}" if self._agent.adapter else ""
+        return "ok", f"{profile.model}{lora} at {where}: dialect {profile.dialect}, treated as {size}."
 
     async def _reads(self) -> Verdict:
         """Streamed, as an answer is."""

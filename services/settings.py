@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -10,6 +11,8 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agents.adapter import Adapter, Task
 
 Role = Literal["global", "caption", "motion", "ranker", "reasoning"]
 ROLES: tuple[Role, ...] = ("global", "caption", "motion", "ranker", "reasoning")
@@ -37,6 +40,13 @@ def _database_url(url: SecretStr) -> SecretStr:
     if not re.match(r"(postgres(ql)?(\+\w+)?|sqlite)://", url.get_secret_value()):
         raise ValueError("Give an address such as postgresql://user:password@host/gopzoom")
     return url
+
+
+def _adapter_folder(task: Task, folder: Path) -> Path:
+    adapter = Adapter.open(folder.expanduser().absolute())
+    if adapter.manifest.task != task:
+        raise ValueError(f"This is a {adapter.manifest.task} adapter. Give one from `gopzoom train {task}`")
+    return adapter.folder
 
 
 Url = Annotated[str, AfterValidator(_url)]
@@ -82,6 +92,8 @@ class Settings(BaseSettings):
     read_screen: bool = True
     reasoning_images: bool | None = None
     background_pages: bool = True
+    global_adapter: Annotated[Path, AfterValidator(partial(_adapter_folder, "grounding"))] | None = None
+    motion_adapter: Annotated[Path, AfterValidator(partial(_adapter_folder, "motion"))] | None = None
 
     concurrent_ingests: PositiveInt = 1
     max_upload_gb: PositiveFloat = 200
@@ -98,6 +110,11 @@ class Settings(BaseSettings):
     @property
     def jobs_url(self) -> str:
         return self._database("jobs.db")
+
+    @property
+    def adapters(self) -> dict[Role, Adapter]:
+        folders: dict[Role, Path | None] = {"global": self.global_adapter, "motion": self.motion_adapter}
+        return {role: Adapter.open(folder) for role, folder in folders.items() if folder}
 
     @property
     def is_shared(self) -> bool:

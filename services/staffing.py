@@ -6,15 +6,21 @@ import httpx2
 
 from agents.endpoint import Endpoint, EndpointConfig
 from agents.team import CaptionAgent, GlobalAgent, MotionAgent, Ranker, Reasoner, Team
-from services.model_server.process import ModelServer
-from services.settings import EMBEDDED_MODELS, ROLES, Role, Settings
+from services.model_server.process import Lora, ModelServer
+from services.settings import EMBEDDED_MODELS, ROLES, Role, Settings, SettingsError
 
 EMBEDDED_TIMEOUT_S = 3600.0  # a call may wait for a model to download
 
 
 def embedded_server(settings: Settings) -> ModelServer | None:
-    models = [_embedded_model(settings, role) for role in ROLES if not settings.agents[role].base_url]
-    return ModelServer(models) if models else None
+    models = {role: _embedded_model(settings, role) for role in ROLES if not settings.agents[role].base_url}
+    loras = {}
+    for role, adapter in settings.adapters.items():
+        if role in models:
+            if refusal := adapter.refusal(models[role]):
+                raise SettingsError(f"GOPZOOM_{role.upper()}_ADAPTER: {refusal}.")
+            loras[adapter.name] = Lora(models[role], str(adapter.folder))
+    return ModelServer(list(models.values()), loras) if models else None
 
 
 def build_team(
@@ -40,6 +46,7 @@ def _config(settings: Settings, role: Role, server: ModelServer | None) -> Endpo
     agent = settings.agents[role]
     values = agent.model_dump(exclude_none=True, exclude={"size", "api_key"})
     values["small"] = agent.size and agent.size == "small"
+    values["adapter"] = settings.adapters.get(role)
     if agent.base_url or not server:
         return EndpointConfig(**values, api_key=agent.api_key.get_secret_value() if agent.api_key else None)
     values |= {"model": _embedded_model(settings, role), "dialect": "embedded"}

@@ -79,15 +79,18 @@ class Silent:
 class ScriptedEndpoint:
     """An OpenAI-compatible server that can tell colours. `script(body)` may give another reply."""
 
-    def __init__(self, model="scripted-500M", owned_by="vllm", latency_s=0.0):
+    def __init__(self, model="scripted-500M", owned_by="vllm", latency_s=0.0, loras=()):
         self.model, self.owned_by, self.latency_s = model, owned_by, latency_s
+        self.loras = [{"id": name, "parent": model} for name in loras]
         self.script = lambda body: None
         self.requests = []
         self.transport = httpx2.MockTransport(self.handle)
 
     async def handle(self, request):
         if request.url.path.endswith("/models"):
-            return httpx2.Response(200, json={"data": [{"id": self.model, "owned_by": self.owned_by}]})
+            return httpx2.Response(
+                200, json={"data": [{"id": self.model, "owned_by": self.owned_by}, *self.loras]}
+            )
         body = json.loads(request.content)
         self.requests.append(body)
         await asyncio.sleep(self.latency_s)

@@ -67,6 +67,15 @@ def user(*parts):
     return {"role": "user", "content": [part(each) for each in parts]}
 
 
+def finish(steps):
+    """What a generator returns."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
 def save_llama(folder):
     return _save(folder, hf.LlamaForCausalLM, hf.LlamaConfig(**LANGUAGE), _tokenizer())
 

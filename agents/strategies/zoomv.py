@@ -10,8 +10,8 @@ from functools import partial
 from agents.concurrency import together
 from agents.errors import ModelOutputError
 from agents.inquiry import Inquiry
-from agents.prompt import Prompt
 from agents.question import Finding
+from agents.temporalink import stamp_digits
 from memory.frames import Frame
 from memory.records import Span
 
@@ -83,39 +83,35 @@ async def spotlight_reflect(inquiry: Inquiry, event: Span) -> Spotlight | None:
     (footage,), agent, meter = inquiry.scope, inquiry.team.surveyor, inquiry.meter
     small = (await agent.profile()).small
     # Up to three sub-events run at once, and the final look must still fit after them.
-    cost = (1 if event == footage.span else 3) * (GROUNDING_FRAMES[small] + REFLECTION_FRAMES[small])
+    grounding = agent.adapter.manifest.frames if agent.adapter else GROUNDING_FRAMES[small]
+    cost = (1 if event == footage.span else 3) * (grounding + REFLECTION_FRAMES[small])
     final = min(GLOBAL_FRAMES + SPOTLIGHT_FRAMES, meter.budget.frames / 2)
-    if not meter.affords(frames=cost + int(final), calls=cost + 1 if small else 7):
+    if not meter.affords(frames=cost + int(final), calls=cost + 1 if small and not agent.adapter else 7):
         return None
-    windows = await _ground(inquiry, event, small)
+    windows = await _ground(inquiry, event, grounding)
     frames = await _frames_in(inquiry, windows, REFLECTION_FRAMES[small])
     if inquiry.question.options:
         answer = await inquiry.look(frames, question=inquiry.question, stamp_digits=_digits(inquiry))
         confidence, kind = max(answer.odds), "Multiple-choice"
     else:
-        values = {
-            "question": inquiry.question.text,
-            "windows": [[round(w.start_s), round(w.end_s)] for w in windows],
-        }
-        odds = await agent.yes_or_no(
-            meter, Prompt("global/windows", values, frames, stamp_digits=_digits(inquiry))
-        )
+        odds = await agent.confirms(meter, inquiry.question.text, windows, frames, _digits(inquiry))
         confidence, kind = odds.yes, "Yes/No"
     source = "logprobs" if agent.endpoint.has_logprobs else "stated confidence"
     inquiry.note("reflect", f"{kind} reflection (from {source})", footage, windows[0], confidence)
     return Spotlight(windows, confidence)
 
 
-async def _ground(inquiry: Inquiry, event: Span, small: bool) -> list[Span]:
+async def _ground(inquiry: Inquiry, event: Span, frame_count: int) -> list[Span]:
     """The windows that the model writes; failing that, the window around the frame that it scores highest."""
     (footage,), agent, meter = inquiry.scope, inquiry.team.surveyor, inquiry.meter
-    frames = await inquiry.even_frames(agent, footage, event, GROUNDING_FRAMES[small])
-    if not small:
+    if agent.adapter or not (await agent.profile()).small:
+        frames = await inquiry.even_frames(agent, footage, event, frame_count)
+        write = agent.link if agent.adapter else partial(agent.ground, stamp_digits=_digits(inquiry))
         with suppress(ModelOutputError):
-            if windows := await agent.ground(meter, inquiry.question.text, frames, event, _digits(inquiry)):
+            if windows := await write(meter, inquiry.question.text, frames, event):
                 inquiry.note("ground", f"The model wrote {len(windows)} windows", footage, event)
                 return windows
-        frames = await inquiry.even_frames(agent, footage, event, GROUNDING_FRAMES[True])
+    frames = await inquiry.even_frames(agent, footage, event, GROUNDING_FRAMES[True])
     odds = await together(*(agent.shows(meter, inquiry.question.text, [frame]) for frame in frames))
     best = max(range(len(frames)), key=lambda index: odds[index].yes)
     inquiry.note_odds("ground", f"Grounded by scoring {len(frames)} frames", footage, event, odds[best])
@@ -133,4 +129,4 @@ async def _frames_in(inquiry: Inquiry, windows: Sequence[Span], count: int) -> l
 
 
 def _digits(inquiry: Inquiry) -> int:
-    return max(2, len(str(round(inquiry.scope[0].span.end_s))))
+    return stamp_digits(inquiry.scope[0].span.end_s)

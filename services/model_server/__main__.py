@@ -10,6 +10,7 @@ from typing import Any
 import uvicorn
 
 from services.model_server.app import create_app
+from services.model_server.process import Lora
 from services.model_server.shelf import Shelf
 
 
@@ -24,6 +25,8 @@ def main() -> None:
         reports.write(json.dumps(status) + "\n")
 
     shelf = Shelf(settings["models"], report)
+    for name, lora in settings["loras"].items():
+        shelf.offer(name, Lora(*lora))
     for name in settings["models"][:1]:
         shelf.get(name)
     # Outlasts the client's idle connections, so that a request is never sent down one being closed.

@@ -34,6 +34,9 @@ def create_app(shelf: Shelf, api_key: str) -> Starlette:
         authorise(http)
         common = {"object": "model", "created": 0, "owned_by": "gopzoom"}
         models = [{"id": name, "max_model_len": shelf.context_tokens(name), **common} for name in shelf.names]
+        for model in models:
+            if lora := shelf.loras.get(str(model["id"])):
+                model["parent"] = lora.parent
         return JSONResponse({"object": "list", "data": models})
 
     async def chat(http: Request) -> Response:

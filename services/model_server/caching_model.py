@@ -1,13 +1,14 @@
 """The fast path: prompts are read in chunks, from cached frame features, after the longest cached prefix."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from services.model_server.chat_model import ChatModel
 from services.model_server.decoders import Decoder
-from services.model_server.frames import FrameEncoder, frame_key
+from services.model_server.frames import FrameEncoder, content_key
 from services.model_server.prefix_cache import PrefixCache
 from services.model_server.protocol import ChatRequest, ImageUrl
 from services.model_server.sampling import Logits
@@ -15,52 +16,67 @@ from services.model_server.sampling import Logits
 _PREFIX_BUDGET_BYTES = 768 << 20
 
 
+@dataclass(frozen=True)
+class Layout:
+    """A prompt, position by position."""
+
+    tokens: list[int]
+    keys: list[int]
+    """The tokens, with a hash of the content wherever an image or a given embedding stands."""
+    images: dict[range, ImageUrl]
+    given: dict[int, torch.Tensor]
+
+
 class CachingModel(ChatModel):
     def __init__(
         self, network: Any, processor: Any, context_tokens: int, decoder: Decoder, frames: FrameEncoder | None
     ) -> None:
         super().__init__(network, processor, context_tokens)
-        self.embedding = network.get_input_embeddings()
         self.decoder = decoder
         self.frames = frames
         self.prefixes = PrefixCache(decoder.empty_states, _PREFIX_BUDGET_BYTES)
 
     def open(self, request: ChatRequest) -> "CachingRun":
-        text = self.render(request)
+        return CachingRun(self, self.lay_out(request))
+
+    def lay_out(self, request: ChatRequest) -> Layout:
+        text, rows = self.render(request)
         text = self.frames.expand(text) if self.frames else text
-        prompt = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-        self.room_after(len(prompt))
-        return CachingRun(self, prompt, request.images)
+        tokens = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+        self.room_after(len(tokens))
+        keys, images = list(tokens), {}
+        if frames := self.frames:
+            size = frames.tokens_a_frame
+            for start, image in zip(_places(frames.token, tokens)[::size], request.images, strict=True):
+                images[range(start, start + size)] = image
+                keys[start : start + size] = [content_key(image.url.encode())] * size
+        given = dict(zip(_places(self.embeds_token, tokens), rows, strict=True))
+        for at, row in given.items():
+            tokens[at], keys[at] = self.end_tokens[0], content_key(row.numpy().tobytes())
+        return Layout(tokens, keys, images, given)
 
 
 class CachingRun:
-    def __init__(self, model: CachingModel, prompt: list[int], images: Sequence[ImageUrl]) -> None:
-        self.prompt = prompt
-        self._model = model
-        self._keys = list(prompt)
-        self._images: dict[range, ImageUrl] = {}
-        if frames := model.frames:
-            starts = [at for at, token in enumerate(prompt) if token == frames.token][
-                :: frames.tokens_a_frame
-            ]
-            for start, image in zip(starts, images, strict=True):
-                self._images[range(start, start + frames.tokens_a_frame)] = image
-                self._keys[start : start + frames.tokens_a_frame] = [frame_key(image)] * frames.tokens_a_frame
-        self._prefix = model.prefixes.take(self._keys)
+    def __init__(self, model: CachingModel, layout: Layout) -> None:
+        self.prompt = layout.tokens
+        self._model, self._layout = model, layout
+        self._prefix = model.prefixes.take(layout.keys)
         self.cached_tokens = len(self._prefix.keys)
 
     def read_prompt(self) -> Generator[None, None, Logits]:
-        frames, chunk_tokens = self._model.frames, self._model.decoder.chunk_tokens
+        layout, frames, chunk_tokens = self._layout, self._model.frames, self._model.decoder.chunk_tokens
         for start in range(self.cached_tokens, len(self.prompt), chunk_tokens):
             stop = min(start + chunk_tokens, len(self.prompt))
             rows = self._embed(self.prompt[start:stop])
-            for span, image in self._images.items():
+            for at in layout.given.keys() & range(start, stop):
+                rows[at - start] = layout.given[at]
+            for span, image in layout.images.items():
                 first, last = max(start, span.start), min(stop, span.stop)
                 if frames and first < last:
-                    features = frames.features(self._keys[first], image)
+                    features = frames.features(layout.keys[first], image)
                     rows[first - start : last - start] = features[first - span.start : last - span.start]
                     yield
-            logits = self._extend(rows, self._keys[start:stop])
+            logits = self._extend(rows, layout.keys[start:stop])
             yield
         return logits
 
@@ -82,3 +98,7 @@ class CachingRun:
         logits = self._model.decoder.extend(rows, self._prefix.states, known)
         self._prefix.keys.extend(keys)
         return logits
+
+
+def _places(token: int, tokens: Sequence[int]) -> list[int]:
+    return [at for at, each in enumerate(tokens) if each == token]

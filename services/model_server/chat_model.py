@@ -5,17 +5,20 @@ import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
+from itertools import chain
 from typing import Any, Protocol
 
+import torch
 from jinja2 import TemplateError
 from llguidance.hf import from_tokenizer
 from PIL import Image, ImageOps
 
-from services.model_server.protocol import ChatRequest, ImageUrl, Message, RequestError, TextPart
+from services.model_server.protocol import ChatRequest, EmbedsPart, ImagePart, ImageUrl, Message, RequestError
 from services.model_server.sampling import Logits
 
 # No token is this long on average, so a longer prompt can be refused without tokenising it.
 _MOST_CHARACTERS_A_TOKEN = 32
+_EMBEDS_MARKER = "<prompt_embeds>"
 
 
 class Run(Protocol):
@@ -46,6 +49,10 @@ class ChatModel(ABC):
         ends = [*(stated if isinstance(stated, list) else [stated]), self.tokenizer.eos_token_id]
         self.end_tokens = list(dict.fromkeys(token for token in ends if token is not None))
         self.vocabulary = from_tokenizer(self.tokenizer, eos_token=self.end_tokens)
+        self.embedding = network.get_input_embeddings()
+        self.tokenizer.add_tokens([_EMBEDS_MARKER], special_tokens=True)
+        self.embeds_token: int = self.tokenizer.convert_tokens_to_ids(_EMBEDS_MARKER)
+        """Holds the place of each row of a `prompt_embeds` part. The model has no embedding for it."""
         markers = [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
         self._markers = re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
@@ -61,8 +68,8 @@ class ChatModel(ABC):
             )
         return self.context_tokens - prompt_tokens
 
-    def render(self, request: ChatRequest) -> str:
-        """The prompt as text, with one placeholder for each image."""
+    def render(self, request: ChatRequest) -> tuple[str, list[torch.Tensor]]:
+        """The prompt as text, with a placeholder for each image and each given embedding; and those."""
         if request.images and not self.sees:
             raise RequestError(f"{request.model} reads text only; send images to a vision-language model.")
         try:
@@ -76,14 +83,16 @@ class ChatModel(ABC):
             )
         except (TemplateError, ValueError) as error:
             raise RequestError(f"The model's chat template refused these messages: {error}") from error
-        self.room_after(len(text) // _MOST_CHARACTERS_A_TOKEN + len(request.images))
-        return text
+        given = [_decode_embeds(part, self.embedding.embedding_dim) for part in request.embeds]
+        self.room_after(len(text) // _MOST_CHARACTERS_A_TOKEN + len(request.images) + sum(map(len, given)))
+        counts = map(len, given)
+        return re.sub(_EMBEDS_MARKER, lambda found: found[0] * next(counts), text), [*chain(*given)]
 
     def _content(self, message: Message) -> str | list[dict[str, str]]:
         parts = [
-            {"type": "text", "text": self._defuse(part.text)}
-            if isinstance(part, TextPart)
-            else {"type": "image"}
+            {"type": "image"}
+            if isinstance(part, ImagePart)
+            else {"type": "text", "text": self._defuse(part.text) if part.type == "text" else _EMBEDS_MARKER}
             for part in message.parts
         ]
         return parts if self.sees else "\n".join(part["text"] for part in parts)
@@ -101,3 +110,18 @@ def decode_image(image: ImageUrl) -> Image.Image:
         return ImageOps.exif_transpose(Image.open(io.BytesIO(base64.b64decode(payload)))).convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise RequestError(f"An image could not be decoded ({error}); send a JPEG or PNG.") from error
+
+
+def _decode_embeds(part: EmbedsPart, width: int) -> torch.Tensor:
+    wanted = (
+        f"A prompt_embeds part must hold finite floats of shape (tokens, {width}), saved by torch, in base64"
+    )
+    try:
+        rows: torch.Tensor = torch.load(io.BytesIO(base64.b64decode(part.data)), "cpu", weights_only=True)
+        fits = rows.layout == torch.strided and rows.shape[1:] == (width,) and rows.is_floating_point()
+    except Exception as error:  # torch has no one error for a bad file
+        raise RequestError(f"{wanted} ({type(error).__name__}).") from error
+    # A saved view can claim far more rows than the request holds.
+    if not (fits and 0 < rows.nbytes <= len(part.data) and rows.isfinite().all()):
+        raise RequestError(f"{wanted}; this is {rows.dtype} of shape {tuple(rows.shape)}.")
+    return rows.float()

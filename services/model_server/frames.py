@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -12,15 +13,17 @@ from services.model_server.protocol import ImageUrl
 _KEPT_FRAMES = 2048
 
 
-def frame_key(image: ImageUrl) -> int:
-    """A hash of the image. It is negative, so that it equals no token."""
-    return -1 - int.from_bytes(hashlib.sha256(image.url.encode()).digest()[:16])
+def content_key(content: bytes) -> int:
+    """A hash. It is negative, so that it equals no token."""
+    return -1 - int.from_bytes(hashlib.sha256(content).digest()[:16])
 
 
 class FrameEncoder:
     def __init__(self, body: Any, processor: Any) -> None:
         self.token: int = processor.image_token_id
         self.tokens_a_frame: int = body.image_seq_len
+        self.encode: Callable[[ImageUrl], torch.Tensor] = self._encode
+        """Training wraps this in a cache on disk."""
         self._tower, self._connector = body.vision_model, body.connector
         self._processor = processor
         self._features: OrderedDict[int, torch.Tensor] = OrderedDict()
@@ -34,7 +37,7 @@ class FrameEncoder:
 
     def features(self, key: int, image: ImageUrl) -> torch.Tensor:
         if key not in self._features:
-            self._features[key] = self._encode(image)
+            self._features[key] = self.encode(image)
             if len(self._features) > _KEPT_FRAMES:
                 self._features.popitem(last=False)
         self._features.move_to_end(key)

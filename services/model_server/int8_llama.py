@@ -34,14 +34,23 @@ def supports(config: Any) -> bool:
 
 class Int8Llama(Decoder):
     def __init__(
-        self, network: Any, processor: Any, folder: Path, load_copy: Callable[[], Any], context_tokens: int
+        self,
+        network: Any,
+        processor: Any,
+        folder: Path,
+        variant: str,
+        load_copy: Callable[[], Any],
+        context_tokens: int,
     ) -> None:
-        """`load_copy` is called only to build the graph, so that the weights it reads are then freed."""
+        """`load_copy` is called only to build the graph, so that the weights it reads are then freed.
+
+        `variant` names what has been merged into that copy, if anything.
+        """
         super().__init__(network.get_decoder(), torch.float32)
         layers = _float_layers(load_copy, len(self.empty_states))
         self._session = open_graph(
             folder,
-            f"llama-{context_tokens}",
+            f"llama-{context_tokens}{variant}",
             lambda graph: _build(graph, network, layers, _sample_prompt(processor), context_tokens),
             torch.get_num_threads(),
         )

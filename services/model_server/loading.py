@@ -16,6 +16,7 @@ from transformers import (
     AutoTokenizer,
 )
 
+from agents.adapter import Adapter
 from services.model_server import int8_llama
 from services.model_server.caching_model import CachingModel
 from services.model_server.chat_model import ChatModel
@@ -27,7 +28,10 @@ from services.model_server.plain_model import PlainModel
 _CACHING = {"smolvlm", "idefics3", "llama", "qwen2", "qwen3"}
 
 
-def load_chat_model(folder: Path, context_tokens: int) -> ChatModel:
+def load_chat_model(
+    folder: Path, context_tokens: int, lora: Path | None = None, base: ChatModel | None = None
+) -> ChatModel:
+    """A LoRA is merged into a copy of the language model, which shares the frame features of its `base`."""
     config = AutoConfig.from_pretrained(folder)
     sees = type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
     processor = (AutoProcessor if sees else AutoTokenizer).from_pretrained(folder)
@@ -39,14 +43,26 @@ def load_chat_model(folder: Path, context_tokens: int) -> ChatModel:
         auto_class = AutoModelForImageTextToText if sees else AutoModelForCausalLM
         return runtime.load_weights(auto_class, folder, "auto" if int8 else runtime.fast_dtype())
 
-    network = load()
+    def load_tuned() -> Any:
+        if not lora:
+            return load()
+        from peft import PeftModel
+
+        # Sixteen bits would round much of a LoRA away before int8 does.
+        network = load().float() if int8 else load()
+        return PeftModel.from_pretrained(network, lora).merge_and_unload().requires_grad_(False)
+
+    network = load() if int8 else load_tuned()
     if not caching:
         return PlainModel(network, processor, context_tokens)
+    variant = f"-{Adapter.open(lora).name}" if lora else ""
     decoder: Decoder = (
-        int8_llama.Int8Llama(network, processor, folder, load, context_tokens)
+        int8_llama.Int8Llama(network, processor, folder, variant, load_tuned, context_tokens)
         if int8
         else TorchDecoder(network)
     )
+    if isinstance(base, CachingModel):
+        return CachingModel(network, processor, context_tokens, decoder, base.frames)
     if sees and int8:
         network.model.vision_model.encoder = int8_tower.Int8Encoder(
             folder, "vision", lambda: load().model.vision_model, torch.get_num_threads()

@@ -17,33 +17,39 @@ class PlainModel(ChatModel):
         self._network = network
 
     def open(self, request: ChatRequest) -> "PlainRun":
-        text = self.render(request)
+        text, given = self.render(request)
         pictures = {"images": [[decode_image(image) for image in request.images]]} if request.images else {}
         inputs = self.processor(text=[text], add_special_tokens=False, return_tensors="pt", **pictures)
-        return PlainRun(self._network, inputs.to(self._network.device))
+        places = inputs["input_ids"] == self.embeds_token
+        inputs["input_ids"][places] = self.end_tokens[0]
+        return PlainRun(self._network, inputs.to(self._network.device), places, given)
 
 
 class PlainRun:
-    def __init__(self, network: Any, inputs: Any) -> None:
+    def __init__(self, network: Any, inputs: Any, places: torch.Tensor, given: list[torch.Tensor]) -> None:
         self.prompt: list[int] = inputs["input_ids"][0].tolist()
         self.cached_tokens = 0
         self._network = network
-        self._inputs = inputs
+        self._inputs, self._places, self._given = inputs, places, given
         self._cache: Any = None
         self._rope_deltas: Any = None
 
     def read_prompt(self) -> Generator[None, None, Logits]:
         yield
         dtype = self._network.dtype
-        return self._forward(
-            {k: v.to(dtype) if v.is_floating_point() else v for k, v in self._inputs.items()}
-        )
+        inputs = {k: v.to(dtype) if v.is_floating_point() else v for k, v in self._inputs.items()}
+        with self._network.get_input_embeddings().register_forward_hook(self._insert_given):
+            return self._forward(inputs)
 
     def read(self, tokens: Sequence[int]) -> Logits:
         return self._forward({"input_ids": torch.tensor([tokens], device=self._network.device)})
 
     def close(self) -> None:
         self._cache = self._inputs = None
+
+    def _insert_given(self, _layer: Any, _tokens: Any, rows: torch.Tensor) -> None:
+        if self._given and rows.shape[:-1] == self._places.shape:
+            rows[self._places] = torch.stack(self._given).to(rows)
 
     @torch.inference_mode()
     def _forward(self, inputs: dict[str, Any]) -> Logits:

@@ -8,12 +8,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 _FIRST_PAUSE_S = 0.2
 _LONGEST_PAUSE_S = 30.0
+
+
+class Lora(NamedTuple):
+    parent: str
+    folder: str
 
 
 class ModelServer:
@@ -23,10 +28,11 @@ class ModelServer:
     It reports each change of state on another pipe.
     """
 
-    def __init__(self, models: Sequence[str]) -> None:
+    def __init__(self, models: Sequence[str], loras: Mapping[str, Lora] | None = None) -> None:
         self.base_url = ""
         self.api_key = secrets.token_urlsafe(32)
         self._models = list(dict.fromkeys(models))
+        self._loras = dict(loras or {})
         self._status = self._all("waiting")
         self._stopping = threading.Event()
         self._spawning = threading.Lock()
@@ -79,7 +85,8 @@ class ModelServer:
 
     def _follow(self, child: subprocess.Popen[bytes], listener: socket.socket) -> None:
         """Send the child its settings, then record its reports until it ends."""
-        settings = {"models": self._models, "api_key": self.api_key, "socket": listener.fileno()}
+        offer = {"models": self._models, "loras": self._loras}
+        settings = offer | {"api_key": self.api_key, "socket": listener.fileno()}
         self._status = self._all("waiting")
         with suppress(BrokenPipeError), child:
             if child.stdin and child.stdout:
@@ -90,7 +97,8 @@ class ModelServer:
                         self._status = json.loads(line)
 
     def _all(self, state: str, error: str | None = None) -> list[dict[str, Any]]:
-        return [{"model": name, "state": state, "progress": None, "error": error} for name in self._models]
+        names = [*self._models, *self._loras]
+        return [{"model": name, "state": state, "progress": None, "error": error} for name in names]
 
 
 def _spawn(listener: socket.socket) -> subprocess.Popen[bytes]:

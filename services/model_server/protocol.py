@@ -27,12 +27,22 @@ class ImagePart(BaseModel):
     image_url: ImageUrl
 
 
+class EmbedsPart(BaseModel, frozen=True):
+    """vLLM's `prompt_embeds`: a tensor of tokens by hidden size, saved by torch, in base64."""
+
+    type: Literal["prompt_embeds"]
+    data: str
+
+
+Part = TextPart | ImagePart | EmbedsPart
+
+
 class Message(BaseModel):
     role: Literal["system", "user", "assistant"]
-    content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]]
+    content: str | list[Annotated[Part, Field(discriminator="type")]]
 
     @property
-    def parts(self) -> list[TextPart | ImagePart]:
+    def parts(self) -> list[Part]:
         if isinstance(self.content, str):
             return [TextPart(type="text", text=self.content)]
         return self.content or [TextPart(type="text", text="")]
@@ -77,6 +87,10 @@ class ChatRequest(BaseModel):
     def images(self) -> list[ImageUrl]:
         parts = (part for message in self.messages for part in message.parts)
         return [part.image_url for part in parts if isinstance(part, ImagePart)]
+
+    @property
+    def embeds(self) -> list[EmbedsPart]:
+        return [part for message in self.messages for part in message.parts if isinstance(part, EmbedsPart)]
 
     @property
     def stop_texts(self) -> list[str]:

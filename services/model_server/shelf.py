@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from memory import runtime
 from memory.model_files import fetch_model
+from services.model_server.process import Lora
 from services.model_server.protocol import RequestError
 
 if TYPE_CHECKING:
@@ -23,13 +24,22 @@ _LONGEST_CONTEXT = 32768
 
 class Shelf:
     def __init__(self, names: Sequence[str], report: Callable[[list[dict[str, Any]]], None]) -> None:
-        self.names = list(names)
+        self.loras: dict[str, Lora] = {}
         self._report = report
         self._lock = threading.RLock()
         self._loads: dict[str, Future[ChatModel]] = {}
         self._status: dict[str, dict[str, Any]] = {}
         for name in names:
-            self._status[name] = {"model": name, "state": "waiting", "progress": None, "error": None}
+            self.offer(name)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._status)
+
+    def offer(self, name: str, lora: Lora | None = None) -> None:
+        self._status[name] = {"model": name, "state": "waiting", "progress": None, "error": None}
+        if lora:
+            self.loras[name] = lora
 
     def get(self, name: str) -> "Future[ChatModel]":
         """The model, once it is ready. One that failed is tried again, since the network may be back."""
@@ -46,18 +56,23 @@ class Shelf:
     def context_tokens(self, name: str) -> int | None:
         """Read from the model's configuration alone, without loading it. None if that cannot be had."""
         try:
-            return _context_tokens(fetch_model(name, only="config.json"))
+            return _context_tokens(fetch_model(self._base_of(name), only="config.json"))
         except Exception:  # A chat request reports the cause.
             return None
 
+    def _base_of(self, name: str) -> str:
+        return self.loras[name].parent if name in self.loras else name
+
     def _load(self, name: str, load: "Future[ChatModel]") -> None:
         try:
-            folder = fetch_model(name, lambda share: self._set(name, "downloading", share))
+            lora = self.loras.get(name)
+            base = self.get(lora.parent).result() if lora else None
+            folder = fetch_model(self._base_of(name), lambda share: self._set(name, "downloading", share))
             self._set(name, "loading")
             with runtime.LOADING:
                 from services.model_server.loading import load_chat_model
 
-                model = load_chat_model(folder, _context_tokens(folder))
+                model = load_chat_model(folder, _context_tokens(folder), lora and Path(lora.folder), base)
         except Exception as error:
             message = f"The model {name!r} failed to load: {error}"
             log.error(message)

@@ -19,7 +19,7 @@ from services.model_server.prefix_cache import PrefixCache
 from services.model_server.protocol import ChatRequest
 from services.model_server.scheduler import Scheduler
 from tests import tiny_models
-from tests.tiny_models import CONTEXT_TOKENS, graph_cache, jpeg, user  # noqa: F401
+from tests.tiny_models import CONTEXT_TOKENS, finish, graph_cache, jpeg, user  # noqa: F401
 
 LONG_TEXT = "Several chunks of text. " * 12
 
@@ -35,14 +35,6 @@ def reply(model, *parts, **options):
 
 def logprobs(pieces):
     return [entry["logprob"] for piece in pieces for entry in piece.logprobs["top_logprobs"]]
-
-
-def finish(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +70,7 @@ def test_logits_match_transformers_while_requests_interleave(family, int8, tmp_p
     options = {"images": [[Image.open(io.BytesIO(each)) for each in jpegs]]} if jpegs else {}
     if family == "smolvlm":
         options |= {"do_resize": False, "do_image_splitting": False}
-    inputs = model.processor(text=[model.render(chat) + "a"], return_tensors="pt", **options)
+    inputs = model.processor(text=[model.render(chat)[0] + "a"], return_tensors="pt", **options)
     network = (AutoModelForImageTextToText if jpegs else AutoModelForCausalLM).from_pretrained(tmp_path)
     exact = network(**inputs).logits[0, -2:].detach().numpy()
     assert run.prompt == inputs["input_ids"][0, :-1].tolist()

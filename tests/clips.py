@@ -6,7 +6,6 @@ write_video(path, with_object(film(scenery(), 3), lambda t: (0.2 + 0.2 * t, 0.5)
 write_video(path, solid((255, 0, 0), 2), audio=tone(2))
 """
 
-import cmath
 import math
 from fractions import Fraction
 from itertools import chain, count
@@ -14,6 +13,8 @@ from itertools import chain, count
 import av
 import cv2
 import numpy as np
+
+from motion.staging import paste, view
 
 SIZE = (320, 192)
 FPS = 25
@@ -37,31 +38,11 @@ def solid(rgb, seconds, size=SIZE, fps=FPS):
     return [np.full((size[1], size[0], 3), rgb, np.uint8)] * round(seconds * fps)
 
 
-def view(scene, size, centre=0j, scale=1.0, degrees=0.0):
-    """What a camera sees, aimed `centre` pixels from the middle, magnified and rolled clockwise."""
-    a = cmath.rect(1 / scale, math.radians(degrees))
-    b = (
-        complex(scene.shape[1] - 1, scene.shape[0] - 1) / 2
-        + centre
-        - a * complex(size[0] - 1, size[1] - 1) / 2
-    )
-    matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(scene, matrix, size, flags=flags, borderMode=cv2.BORDER_REFLECT)
-
-
 def film(scene, seconds, *, pan=0.0, tilt=0.0, zoom=0.0, roll=0.0, size=SIZE, fps=FPS, times_s=None):
     """Frames of a steady camera move, in the units of `motion.records.Camera`. It is centred halfway."""
     for time_s in np.arange(round(seconds * fps)) / fps if times_s is None else times_s:
         t = time_s - seconds / 2
         yield view(scene, size, complex(pan * size[0], -tilt * size[1]) * t, math.exp(zoom * t), roll * t)
-
-
-def paste(frame, sprite, x, y):
-    """A copy of the frame with the sprite centred at fractions (x, y) of it, to a fraction of a pixel."""
-    height, width = frame.shape[:2]
-    shift = np.array([[1, 0, x * width - sprite.shape[1] / 2], [0, 1, y * height - sprite.shape[0] / 2]])
-    return cv2.warpAffine(sprite, shift, (width, height), frame.copy(), borderMode=cv2.BORDER_TRANSPARENT)
 
 
 def with_object(frames, place, *, size=(48, 48), fps=FPS, seed=99):

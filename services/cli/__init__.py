@@ -2,7 +2,7 @@
 
 import typer
 
-from services.cli import doctor, evaluate, library, mcp, motion, questions, service
+from services.cli import doctor, evaluate, library, mcp, motion, questions, service, train
 from services.cli.output import reporting_errors
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(service.backup)
 app.command()(service.worker)
 app.command()(mcp.mcp)
 app.command("eval")(evaluate.evaluate)
+app.command()(train.train)
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def ingest(
     """Add videos to the library. What is done already is skipped, and a bad file stops nothing."""
     from services.client import ServiceError, connect
 
-    files = [file for path in paths for file in (_media_in(path) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (media_in(path) if path.is_dir() else [path])]
     if not files or ((subtitles or recorded_at) and len(files) > 1):
         raise typer.BadParameter(
             "--subtitles and --recorded-at suit one file." if files else "no media files found."
@@ -115,7 +115,7 @@ def _remove_as_owner(settings: "Settings", video_id: str) -> None:
         library.delete(library.catalog.get(video_id).id)
 
 
-def _media_in(folder: Path) -> list[Path]:
+def media_in(folder: Path) -> list[Path]:
     files = (file for file in folder.rglob("*") if MEDIA_SUFFIX.fullmatch(file.suffix) and file.is_file())
     return sorted(
         file for file in files if not any(part[0] == "." for part in file.relative_to(folder).parts)

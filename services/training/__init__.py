@@ -1,0 +1,1 @@
+"""`gopzoom train`: LoRA adapters for the motion agent and for grounding."""

@@ -1,0 +1,74 @@
+"""What is trained: a LoRA on the language model's attention, and for motion the tokenizer."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import save_file
+from transformers import AutoModelForImageTextToText
+
+from agents.adapter import MANIFEST, TOKENIZER, Manifest
+from agents.motion_tokens import MotionTokenizer
+from memory import runtime
+from memory.model_files import fetch_model
+from services.training.lesson import Lesson
+
+RANK = 16  # vLLM's default limit
+LORA_RATE, TOKENIZER_RATE = 5e-4, 5e-3
+
+
+class Student(torch.nn.Module):
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__()
+        self.manifest = manifest
+        # Gradients underflow in float16.
+        dtype = torch.bfloat16 if runtime.fast_dtype() == torch.bfloat16 else torch.float32
+        network = runtime.load_weights(AutoModelForImageTextToText, fetch_model(manifest.base_model), dtype)
+        network.name_or_path = manifest.base_model
+        body = next(name for name, module in network.named_modules() if module is network.get_decoder())
+        targets = rf"{re.escape(body)}\..*\.[qkvo]_proj"
+        tuned = get_peft_model(network, LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=targets))
+        self._frozen: tuple[Any, ...] = (network, tuned)  # not submodules, so checkpoints leave them out
+        self.lora = torch.nn.ParameterList(weight for weight in tuned.parameters() if weight.requires_grad)
+        words = network.get_input_embeddings().weight
+        moves = manifest.task == "motion"
+        self.tokenizer = (
+            MotionTokenizer(words.shape[1], float(words.std())).to(words.device) if moves else None
+        )
+
+    def optimizer(self) -> torch.optim.Optimizer:
+        groups = [{"params": [*self.lora], "lr": LORA_RATE}]
+        if self.tokenizer:
+            groups.append({"params": [*self.tokenizer.parameters()], "lr": TOKENIZER_RATE})
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0)
+
+    def forward(self, lesson: Lesson) -> dict[str, torch.Tensor]:
+        """GOPAgen's equation 4: the loss is on the answers' tokens alone."""
+        network, _ = self._frozen
+        device = network.device
+        rows = network.get_input_embeddings()(torch.tensor(lesson.tokens, device=device))
+        rows[[*lesson.features]] = torch.stack([*lesson.features.values()]).to(rows)
+        if self.tokenizer and lesson.blocks:
+            tokens = self.tokenizer(lesson.blocks).flatten(0, 1)
+            rows[[*lesson.motion_rows]] = tokens[[*lesson.motion_rows.values()]].to(rows)
+        hidden = network.get_decoder()(
+            inputs_embeds=rows[None],
+            position_ids=torch.tensor([lesson.positions], device=device),
+            attention_mask=lesson.mask().to(rows)[None, None],
+            use_cache=False,
+        ).last_hidden_state[0]
+        nodes, wanted = torch.tensor(lesson.targets, device=device).T
+        logits = network.get_output_embeddings()(hidden[nodes])
+        return {"loss": torch.nn.functional.cross_entropy(logits.float(), wanted)}
+
+    def save(self, folder: Path) -> None:
+        """The manifest comes last, so that a folder is served only when it is whole."""
+        _, tuned = self._frozen
+        (folder / MANIFEST).unlink(missing_ok=True)
+        tuned.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink(missing_ok=True)  # peft's blank model card
+        if self.tokenizer:
+            save_file(self.tokenizer.state_dict(), folder / TOKENIZER)
+        (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2))

@@ -41,8 +41,7 @@ class Agent:
 
     async def made_by(self, *templates: str) -> str:
         """Names the model and the prompts behind something stored, so that it is seen to be stale."""
-        lora = f"+{self.adapter.name}" if self.adapter else ""
-        return f"{(await self.profile()).model}{lora}@{fingerprint(map(source, templates))}"
+        return f"{(await self.profile()).model}@{fingerprint(map(source, templates))}"
 
     async def write(
         self, meter: Meter, prompt: Prompt, max_tokens: int, on_token: OnToken | None = None

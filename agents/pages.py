@@ -107,9 +107,10 @@ class Pager:
 
     async def _made_by(self) -> str:
         team = self._team
-        return " ".join(
-            await together(team.captioner.made_by("caption/detail"), team.motion.made_by("motion/analyse"))
+        makers = await together(
+            team.captioner.made_by("caption/detail"), team.motion.made_by("motion/analyse")
         )
+        return " ".join([*makers, team.motion.adapter.name] if team.motion.adapter else makers)
 
 
 def _inside(span: Span, bounds: Span) -> bool:

@@ -19,13 +19,15 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+import torch
 from PIL import Image
 
 from agents.dialects import Call
 from agents.endpoint import Endpoint, EndpointConfig
 from agents.errors import EndpointError
+from agents.motion_tokens import TOKENS, as_part_data
 from agents.prompt import Prompt
-from agents.team import Selection, Windows
+from agents.team import MotionQuestion, Selection, Windows
 from memory.frames import Frame
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -79,6 +81,7 @@ def calls() -> Iterator[Call]:
         Prompt("global/title", {"summary": "Worked examples come before this."}),
         Prompt("caption/detail", frames=frames[:1]),
         Prompt("caption/detail", frames=frames, stamp_digits=3),
+        MotionQuestion().prompt(frames[:1], [as_part_data(torch.zeros(TOKENS, 64))]),
     ]
     replies: list[dict[str, Any]] = [{}, {"stream": True}, {"labels": ["Yes", "No"]}, {"labels": "ABCDE"}]
     replies += [{"schema": shape.model_json_schema()} for shape in (Selection, Windows)]

@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 import torch
+from torch.utils.hooks import RemovableHandle
 
 from services.model_server.chat_model import ChatModel, decode_image
 from services.model_server.protocol import ChatRequest
@@ -17,12 +18,27 @@ class PlainModel(ChatModel):
         self._network = network
 
     def open(self, request: ChatRequest) -> "PlainRun":
+        return PlainRun(self._network, *self.lay_out(request))
+
+    def lay_out(self, request: ChatRequest) -> tuple[Any, torch.Tensor, list[torch.Tensor]]:
+        """The network's inputs, where in them embeddings are given, and those."""
         text, given = self.render(request)
         pictures = {"images": [[decode_image(image) for image in request.images]]} if request.images else {}
         inputs = self.processor(text=[text], add_special_tokens=False, return_tensors="pt", **pictures)
         places = inputs["input_ids"] == self.embeds_token
         inputs["input_ids"][places] = self.end_tokens[0]
-        return PlainRun(self._network, inputs.to(self._network.device), places, given)
+        return inputs.to(self._network.device, self._network.dtype), places, given
+
+
+def given_rows(network: Any, places: torch.Tensor, given: Sequence[torch.Tensor]) -> RemovableHandle:
+    """Within this context, the network takes `given` as the embeddings at `places`."""
+
+    def insert(_layer: Any, _tokens: Any, rows: torch.Tensor) -> None:
+        if given and rows.shape[:-1] == places.shape:
+            rows[places] = torch.stack([*given]).to(rows)
+
+    handle: RemovableHandle = network.get_input_embeddings().register_forward_hook(insert)
+    return handle
 
 
 class PlainRun:
@@ -36,20 +52,14 @@ class PlainRun:
 
     def read_prompt(self) -> Generator[None, None, Logits]:
         yield
-        dtype = self._network.dtype
-        inputs = {k: v.to(dtype) if v.is_floating_point() else v for k, v in self._inputs.items()}
-        with self._network.get_input_embeddings().register_forward_hook(self._insert_given):
-            return self._forward(inputs)
+        with given_rows(self._network, self._places, self._given):
+            return self._forward(dict(self._inputs))
 
     def read(self, tokens: Sequence[int]) -> Logits:
         return self._forward({"input_ids": torch.tensor([tokens], device=self._network.device)})
 
     def close(self) -> None:
         self._cache = self._inputs = None
-
-    def _insert_given(self, _layer: Any, _tokens: Any, rows: torch.Tensor) -> None:
-        if self._given and rows.shape[:-1] == self._places.shape:
-            rows[self._places] = torch.stack(self._given).to(rows)
 
     @torch.inference_mode()
     def _forward(self, inputs: dict[str, Any]) -> Logits:

@@ -66,7 +66,7 @@ def train(
         task = _task(run, studio, split, rows, progress)
         torch.manual_seed(run.seed)
         student = Student(run.manifest)
-        state = fit(student, studio.model, task.examples, run.steps, run.seed, run.work, progress)
+        state = fit(student, studio, task.examples, run.steps, run.seed, run.work, progress)
         (run.out / "report.json").unlink(missing_ok=True)
         student.save(run.out)
         del student

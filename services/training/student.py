@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import save_file
+from torch.nn.functional import cross_entropy
 from transformers import AutoModelForImageTextToText
 
 from agents.adapter import MANIFEST, TOKENIZER, Manifest
@@ -27,6 +28,9 @@ class Student(torch.nn.Module):
         dtype = torch.bfloat16 if runtime.fast_dtype() == torch.bfloat16 else torch.float32
         network = runtime.load_weights(AutoModelForImageTextToText, fetch_model(manifest.base_model), dtype)
         network.name_or_path = manifest.base_model
+        if runtime.device() != "cpu":  # a GPU has time to spare, and a CPU memory
+            network.train().gradient_checkpointing_enable({"use_reentrant": False})
+            network.disable_input_require_grads()
         body = next(name for name, module in network.named_modules() if module is network.get_decoder())
         targets = rf"{re.escape(body)}\..*\.[qkvo]_proj"
         tuned = get_peft_model(network, LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=targets))
@@ -47,21 +51,13 @@ class Student(torch.nn.Module):
     def forward(self, lesson: Lesson) -> dict[str, torch.Tensor]:
         """GOPAgen's equation 4: the loss is on the answers' tokens alone."""
         network, _ = self._frozen
-        device = network.device
-        rows = network.get_input_embeddings()(torch.tensor(lesson.tokens, device=device))
-        rows[[*lesson.features]] = torch.stack([*lesson.features.values()]).to(rows)
-        if self.tokenizer and lesson.blocks:
-            tokens = self.tokenizer(lesson.blocks).flatten(0, 1)
-            rows[[*lesson.motion_rows]] = tokens[[*lesson.motion_rows.values()]].to(rows)
-        hidden = network.get_decoder()(
-            inputs_embeds=rows[None],
-            position_ids=torch.tensor([lesson.positions], device=device),
-            attention_mask=lesson.mask().to(rows)[None, None],
-            use_cache=False,
-        ).last_hidden_state[0]
-        nodes, wanted = torch.tensor(lesson.targets, device=device).T
-        logits = network.get_output_embeddings()(hidden[nodes])
-        return {"loss": torch.nn.functional.cross_entropy(logits.float(), wanted)}
+        motion = (
+            self.tokenizer(lesson.blocks).flatten(0, 1)
+            if self.tokenizer and lesson.blocks
+            else torch.empty(0)
+        )
+        logits = lesson.logits(network, motion).float()
+        return {"loss": cross_entropy(logits, torch.tensor(lesson.wanted, device=logits.device))}
 
     def save(self, folder: Path) -> None:
         """The manifest comes last, so that a folder is served only when it is whole."""

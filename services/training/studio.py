@@ -4,18 +4,24 @@ from pathlib import Path
 from typing import TypeVar
 
 import httpx2
+import torch
 from joblib import Memory
+from numpy.random import Generator
 
 from agents.adapter import Adapter
 from agents.agent import Agent
 from agents.endpoint import Endpoint, EndpointConfig
 from services.model_server.app import create_app
 from services.model_server.caching_model import CachingModel
+from services.model_server.frames import FrameEncoder
+from services.model_server.plain_model import PlainModel
 from services.model_server.process import Lora
 from services.model_server.protocol import ImageUrl, RequestError
 from services.model_server.shelf import Shelf
 from services.staffing import EMBEDDED_TIMEOUT_S
+from services.training.lesson import Lesson, PlainLesson
 from services.training.material import TrainingError
+from services.training.packing import PackedLesson
 
 Role = TypeVar("Role", bound=Agent)
 _KEY = "unused"  # no socket is opened
@@ -28,19 +34,19 @@ class Studio:
         self._shelf = Shelf([name], report=lambda _: None)
         self._app = create_app(self._shelf, _KEY)
         try:
-            model = self._shelf.get(name).result()
+            self.model = self._shelf.get(name).result()
         except RequestError as error:
             raise TrainingError(str(error)) from None
-        if not (isinstance(model, CachingModel) and model.frames):
-            raise TrainingError(f"{name} cannot be trained here. Give --model a SmolVLM or Idefics3 model.")
-        self.model, self.frames = model, model.frames
-        encode = self.frames.encode
+        if not self.model.sees:
+            raise TrainingError(f"{name} reads text only. Give --model a vision-language model.")
+        if isinstance(self.model, CachingModel) and self.model.frames:
+            self._keep_features(self.model.frames)
 
-        @self.cache.cache
-        def features(url: str) -> object:
-            return encode(ImageUrl(url=url)).cpu().float().numpy()
-
-        self.frames.encode = lambda image: model.embedding.weight.new_tensor(features(image.url))
+    def lesson(self, rng: Generator, thinning: int) -> Lesson:
+        if isinstance(self.model, CachingModel):
+            return PackedLesson(self.model, rng, thinning)
+        assert isinstance(self.model, PlainModel)
+        return PlainLesson(self.model)
 
     def agent(self, role: type[Role], adapter: Adapter | None = None) -> Role:
         if adapter and adapter.name not in self._shelf.loras:
@@ -55,3 +61,12 @@ class Studio:
             adapter=adapter,
         )
         return role(Endpoint(config, httpx2.ASGITransport(self._app)))
+
+    def _keep_features(self, frames: FrameEncoder) -> None:
+        encode, device = frames.encode, self.model.embedding.weight.device
+
+        @self.cache.cache
+        def features(url: str) -> object:
+            return encode(ImageUrl(url=url)).cpu().float().numpy()
+
+        frames.encode = lambda image: torch.as_tensor(features(image.url), device=device)

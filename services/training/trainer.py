@@ -9,10 +9,10 @@ import numpy as np
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
 from memory import runtime
-from services.model_server.caching_model import CachingModel
 from services.training.lesson import Example, Lesson
 from services.training.material import Progress
 from services.training.student import Student
+from services.training.studio import Studio
 
 Draw = Callable[[np.random.Generator], Sequence[Example]]
 CHECKPOINT_STEPS = 10
@@ -38,15 +38,15 @@ class _Reporter(TrainerCallback):
 
 
 def fit(
-    student: Student, model: CachingModel, draw: Draw, steps: int, seed: int, work: Path, progress: Progress
+    student: Student, studio: Studio, draw: Draw, steps: int, seed: int, work: Path, progress: Progress
 ) -> TrainerState:
     """Train up to `steps`, from the last checkpoint in `work`. A lesson depends on its step alone."""
     tokens, thinning = _ON_CPU if runtime.device() == "cpu" else _ON_GPU
 
     def prepare(batch: list[int]) -> dict[str, Lesson]:
         rng = np.random.default_rng([seed, *batch])
-        lesson, size = Lesson(model, rng, thinning), -1
-        while size < (size := len(lesson.tokens)) < tokens:  # little material may never fill a step
+        lesson, size = studio.lesson(rng, thinning), -1
+        while size < (size := lesson.size) < tokens:  # little material may never fill a step
             for example in draw(rng):
                 lesson.add(example)
         return {"lesson": lesson}

@@ -13,31 +13,9 @@ import pytest
 from memory.folder import DataFolder
 from services.ingest import supervisor
 from services.ingest.steps import Ingest
-from tests.fakes import ScriptedEndpoint, fake_models
-from tests.gateway import colour_video, ended, eventually, gateway, settings_for, srt, upload, vector_ids
+from tests.gateway import colour_video, ended, eventually, srt, upload, vector_ids
 
 SEEDS = itertools.count()
-
-
-@pytest.fixture(scope="module")
-def settings(tmp_path_factory):
-    return settings_for(tmp_path_factory.mktemp("data"))
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    return ScriptedEndpoint()
-
-
-@pytest.fixture(scope="module")
-def models(endpoint):
-    return fake_models(endpoint)
-
-
-@pytest.fixture(scope="module")
-def client(settings, models):
-    with gateway(settings, models) as client:
-        yield client
 
 
 @pytest.fixture

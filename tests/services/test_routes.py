@@ -12,26 +12,10 @@ import httpx2
 import pytest
 
 from tests.clips import tone, write_audio
-from tests.fakes import ScriptedEndpoint, colour_of, fake_models
-from tests.gateway import colour_video, ended, eventually, gateway, settings_for, srt, upload
+from tests.fakes import colour_of
+from tests.gateway import colour_video, ended, eventually, srt, upload
 
 MORNING = "2026-05-01T08:00:00+02:00"
-
-
-@pytest.fixture(scope="module")
-def settings(tmp_path_factory):
-    return settings_for(tmp_path_factory.mktemp("data"))
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    return ScriptedEndpoint()
-
-
-@pytest.fixture(scope="module")
-def client(settings, endpoint):
-    with gateway(settings, fake_models(endpoint)) as client:
-        yield client
 
 
 @pytest.fixture(scope="module")

@@ -2,22 +2,25 @@
 
 import json
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from transformers import AutoModelForImageTextToText, AutoProcessor
 from typer.testing import CliRunner
 
-from agents.adapter import LORA, TOKENIZER, Adapter, Manifest
+from agents.adapter import LORA, TOKENIZER, Adapter
 from agents.motion_tokens import TOKENS, as_part_data
 from agents.team import MotionQuestion
 from memory.frames import Frame
 from motion.staging import Move, Stage
 from services.cli import app
-from services.model_server.protocol import ChatRequest
+from services.model_server import int8_llama
+from services.model_server.plain_model import PlainModel
 from services.training import joins, material, staged_moves, trainer
-from services.training.lesson import Example, Lesson
+from services.training.lesson import Example, PlainLesson
 from services.training.student import Student
 from services.training.studio import Studio
 from tests import clips, tiny_models
@@ -60,9 +63,11 @@ def train(base, videos, tmp_path, monkeypatch):
     return train
 
 
-def test_packed_examples_lose_what_they_would_one_by_one(base, tmp_path, monkeypatch):
+def test_a_packed_lesson_predicts_what_the_models_own_pass_does(base, tmp_path, monkeypatch):
     monkeypatch.setattr("memory.runtime.fast_dtype", lambda: torch.float32)
-    model, student = Studio(base, tmp_path).model, Student(Manifest(task="motion", base_model=base, frames=4))
+    monkeypatch.setattr(int8_llama, "supports", lambda _: False)
+    studio, network = Studio(base, tmp_path), AutoModelForImageTextToText.from_pretrained(base)
+    processor = AutoProcessor.from_pretrained(base, do_resize=False, do_image_splitting=False)
     blocks = [STAGE.measure(Move((pan, 0, 0, 0)), np.random.default_rng(0)) for pan in (0.1, -0.1)]
     frames, blank = [Frame(0, jpeg(1))], [as_part_data(torch.zeros(TOKENS, 64))]
     asked = [
@@ -70,21 +75,27 @@ def test_packed_examples_lose_what_they_would_one_by_one(base, tmp_path, monkeyp
         ("Which way?", "left", blocks[1:]),
         ("What?", "a pan", blocks[1:]),
     ]
-    examples = [Example(MotionQuestion(text).prompt(frames, blank), *rest) for text, *rest in asked]
+    packed, thinned = (studio.lesson(np.random.default_rng(0), thinning) for thinning in (1, 4))
+    plain = PlainLesson(PlainModel(network, processor, 1024))
+    for (text, *rest), lesson in product(asked, (packed, thinned, plain)):
+        lesson.add(Example(MotionQuestion(text).prompt(frames, blank), *rest))
 
-    def lesson_of(examples, thinning=1):
-        lesson = Lesson(model, np.random.default_rng(0), thinning)
-        for example in examples:
-            lesson.add(example)
-        return lesson
+    motion = torch.randn(2 * TOKENS, 64, generator=torch.manual_seed(0))
+    torch.testing.assert_close(
+        packed.logits(network, motion), plain.logits(network, motion), atol=0.01, rtol=0
+    )
+    assert packed.wanted == plain.wanted and processor.decode(plain.wanted) == "right</s>left</s>a pan</s>"
+    assert thinned.size + 12 == packed.size < plain.size - 2 * 16
 
-    packed, apart = lesson_of(examples), [lesson_of([example]) for example in examples]
-    total = sum(student(lesson)["loss"].item() * len(lesson.targets) for lesson in apart)
-    assert student(packed)["loss"].item() * len(packed.targets) == pytest.approx(total, rel=1e-4)
-    assert model.tokenizer.decode([token for _, token in packed.targets]) == "right</s>left</s>a pan</s>"
-    assert len(packed.features) == 16 and len(lesson_of(examples, thinning=4).features) == 4
-    served = model.open(ChatRequest(model="", messages=examples[0].prompt.messages())).prompt
-    assert apart[0].tokens[: apart[0].targets[0][0] + 1] == served
+
+def test_a_model_of_another_family_is_trained_too(train, tmp_path):
+    model = tiny_models.save_qwen_vl(tmp_path / "qwen")
+    assert json.loads(train("motion", "--model", model, "--steps", 2).stdout)["base_model"] == str(model)
+    assert all(weight.any() for weight in load_file(tmp_path / "out" / LORA).values())
+    assert (
+        "reads text only"
+        in train("motion", "--model", tiny_models.save_llama(tmp_path / "text"), out="b").stderr
+    )
 
 
 @pytest.mark.parametrize("way", staged_moves.DIRECTIONS)

@@ -34,20 +34,22 @@ def train(
     from memory.embedders import PictureEmbedder
     from services.evaluation.question import EvaluationError
     from services.settings import VISION_MODEL, load_settings
-    from services.training import run
+    from services.training.job import Job
     from services.training.material import TrainingError
+    from services.training.run import run
 
     settings = load_settings()
+    model = model or settings.agents["motion" if task == "motion" else "global"].model or VISION_MODEL
     manifest = Manifest(
         task=task,
-        base_model=model or settings.agents["motion" if task == "motion" else "global"].model or VISION_MODEL,
+        base_model=str(folder.absolute()) if (folder := Path(model).expanduser()).is_dir() else model,
         frames=MOTION_FRAMES if task == "motion" else frames,
     )
     files = [] if data else media_in(videos)
-    job = run.Run(manifest, videos, files, data, steps or STEPS[task], seed, out.absolute())
+    job = Job(manifest, videos, files, data, steps or STEPS[task], seed, out.absolute())
     try:
         with progress_bar(f"Training {task}") as progress:
-            report = run.train(job, PictureEmbedder(settings.picture_embedder), progress, warn)
+            report = run(job, PictureEmbedder(settings.picture_embedder), progress, warn)
     except (TrainingError, EvaluationError) as error:
         warn(f"Error: {error}")
         raise typer.Exit(1) from None

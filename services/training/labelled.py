@@ -1,5 +1,6 @@
 """The user's own questions, in the JSON Lines format of `gopzoom eval`."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -74,13 +75,7 @@ def labelled_cases(split: Split, rows: Rows, frame_count: int) -> Material[Seque
 
 def labelled_reels(split: Split, rows: Rows, frame_count: int) -> Material[Reel]:
     def reel(source: Source, row: Question, rng: np.random.Generator) -> Reel:
-        """The whole video, or where its frames would miss the window, a stretch around the window."""
-        whole, window = Span(0.0, source.info.duration_s), _windows(source, row)[0]
-        length_s = min(whole.end_s, max(window.length_s, 1.0) * frame_count)
-        start_s = rng.uniform(
-            max(0.0, window.end_s - length_s), min(window.start_s, whole.end_s - length_s) + 1e-9
-        )
-        span = whole if length_s == whole.end_s else Span(start_s, start_s + length_s)
+        span = _stretch(source, row, frame_count)
         frames = source.frames(span.spaced_times(frame_count))
         # In training, the video's other questions come almost free once its frames have been read.
         others = pick(rng, rows[source.name], QUERIES_A_REEL) if source in split.training else []
@@ -104,6 +99,20 @@ def _material(
     rng = np.random.default_rng(0)
     scored = [build(source, row, rng) for source, row in thinned(held_out, MOST_HELD_OUT_ROWS)]
     return Material(split, lambda rng: build(*training[rng.integers(len(training))], rng), scored)
+
+
+def _stretch(source: Source, row: Question, frame_count: int) -> Span:
+    """The whole video, or where its frames would miss the first window, a stretch around that.
+
+    A row always gets the same one, so that its frames' features are computed once.
+    """
+    end_s, window = source.info.duration_s, _windows(source, row)[0]
+    if (window_s := max(window.length_s, 1.0)) * frame_count >= end_s:
+        return Span(0.0, end_s)
+    size, place = np.random.default_rng(zlib.crc32(row.id.encode())).random(2).tolist()
+    length_s = window_s * frame_count * (1 - size / 3)
+    start_s = min(max(0.0, window.start_s - place * (length_s - window.length_s)), end_s - length_s)
+    return Span(start_s, start_s + length_s)
 
 
 def _problem(source: Source, row: Question, task: Task) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -63,8 +64,10 @@ class Student(torch.nn.Module):
         """The manifest comes last, so that a folder is served only when it is whole."""
         _, tuned = self._frozen
         (folder / MANIFEST).unlink(missing_ok=True)
-        tuned.save_pretrained(folder, save_embedding_layers=False)
-        (folder / "README.md").unlink(missing_ok=True)  # peft's blank model card
+        with TemporaryDirectory(dir=folder) as draft:  # peft would also write a README
+            tuned.save_pretrained(draft, save_embedding_layers=False)
+            for file in Path(draft).glob("adapter_*"):
+                file.replace(folder / file.name)
         if self.tokenizer:
             save_file(self.tokenizer.state_dict(), folder / TOKENIZER)
         (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2))

@@ -3,10 +3,13 @@
 import json
 import shutil
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from safetensors.torch import load_file
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from typer.testing import CliRunner
@@ -15,11 +18,13 @@ from agents.adapter import LORA, TOKENIZER, Adapter
 from agents.motion_tokens import TOKENS, as_part_data
 from agents.team import MotionQuestion
 from memory.frames import Frame
+from memory.records import Span
 from motion.staging import Move, Stage
 from services.cli import app
+from services.evaluation.question import Question
 from services.model_server import int8_llama
 from services.model_server.plain_model import PlainModel
-from services.training import joins, material, staged_moves, trainer
+from services.training import joins, labelled, material, staged_moves, trainer
 from services.training.lesson import Example, PlainLesson
 from services.training.student import Student
 from services.training.studio import Studio
@@ -175,6 +180,18 @@ def test_the_users_own_rows_are_learnt_and_held_out_by_video(train, task):
     report = json.loads(train(task, rows=rows).stdout)
     assert report["labels"] == "given"
     assert report["questions"] == {"0.mp4": 2, "1.mp4": 1}[report["held_out_videos"][0]]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(1, 10_000), st.floats(0, 0.99), st.floats(1, 300), st.integers(8, 64), st.integers())
+def test_a_rows_stretch_shows_its_window(duration_s, at, length_s, frames, name):
+    row = Question(id=name, video="a", question="q", windows=[(at * duration_s, at * duration_s + length_s)])
+    source = SimpleNamespace(info=SimpleNamespace(duration_s=duration_s))
+    span, window = labelled._stretch(source, row, frames), Span(*row.windows[0]).within(Span(0, duration_s))
+    assert (
+        0 <= span.start_s <= window.start_s + 1e-6 and window.end_s - 1e-6 <= span.end_s <= duration_s + 1e-6
+    )
+    assert span.length_s / frames <= max(window.length_s, 1) + 1e-6
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,8 @@ class Workshop:
 
     def warm(self) -> None:
         """Load what every question needs."""
-        self.search.query("warm")
-        for classifier in (self.intents, self.subjects, self.search.motion_phrases):
+        self.search.warm()
+        for classifier in (self.intents, self.subjects):
             classifier.load()
 
     @classmethod

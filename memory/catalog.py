@@ -38,7 +38,8 @@ class Catalog:
         recorded_at = datetime.fromisoformat(info.recorded_at) if info.recorded_at else None
         recorded_at = recorded_at if recorded_at and recorded_at.year < LATEST_YEAR else None
         row = queued() | {"id": video_id, "sha256": sha256, "name": name, "info": asdict(info)}
-        row |= {"embedders": embedders, "warnings": list(info.warnings), "searchable": False, "revision": 0}
+        row |= {"embedders": embedders, "warnings": list(info.warnings), "searchable": False}
+        row |= {"revision": 0, "sketched": 0}
         # Probing warns only of an end that is missing.
         row["damaged_s"] = [[max(0.0, info.duration_s - 0.1), info.duration_s]] if info.warnings else []
         try:
@@ -63,10 +64,10 @@ class Catalog:
         """Newest first."""
         return self._select(*self._conditions(scope), limit=limit, offset=offset)
 
-    def embedders_by_id(self, scope: Filter) -> dict[str, str]:
-        """The videos that a search covers, without the cost of reading their records."""
-        query = sa.select(videos.c.id, videos.c.embedders).where(*self._conditions(scope))
-        return dict(self._rows(query))
+    def versions(self, scope: Filter) -> list[tuple[str, str, int | None]]:
+        """Each video's id, its embedders and the version of its sketches, without the cost of its record."""
+        query = sa.select(videos.c.id, videos.c.embedders, videos.c.sketched).where(*self._conditions(scope))
+        return list(self._rows(query))
 
     def unfinished_runs(self, limit: int, *, among: Collection[str] | None = None) -> dict[str, str]:
         """The current attempt of each video that waits or is in progress, by id, oldest first."""

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from memory.errors import FolderError
 
-REVISION = "0001"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
+REVISION = "0002"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
 MIGRATION_LOCK = 0x60F200
 
 

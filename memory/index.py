@@ -1,10 +1,16 @@
-"""The ChromaDB index. It holds nothing that the catalog cannot rebuild."""
+"""The motion database, in ChromaDB. It holds nothing that the catalog cannot rebuild.
+
+A row is a run of blocks that move alike. Its vector is their mean descriptor, and it carries each block's
+own descriptor and field.
+"""
 
 import base64
-import hashlib
+import shutil
+import zlib
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,22 +18,32 @@ from urllib.parse import urlsplit
 import chromadb
 import numpy as np
 from chromadb.config import Settings
+from chromadb.errors import NotFoundError
+from numpy.typing import NDArray
 
 from memory.errors import IndexUnavailableError
-from memory.records import Hit, Passage, Span, TextKind, Vectors, block_id
-from motion.descriptor import describe_block, tags
-from motion.records import Block
+from memory.records import Hit, Span, Vectors, block_id
+from memory.sketches import alike_runs
+from motion.descriptor import DESCRIPTOR_LENGTH, describe_block
+from motion.records import FIELD_SHAPE, Block
 
 SERVER_TIMEOUT_S = 120.0
 EMBEDDED_BATCH = 64  # embedded, ChromaDB holds the GIL while it writes, which stalls every request
-HNSW: Any = {"hnsw": {"space": "cosine", "ef_search": 400, "ef_construction": 200, "max_neighbors": 32}}
-
-
-@dataclass(frozen=True)
-class View(Span):
-    """A run of stills that look alike. One vector stands for it across the library."""
-
-    vector: Vectors
+SAME_MOTION = 0.8
+NEAREST_RUNS = 200
+# ChromaDB reads every row that a filter keeps. For more videos than this, it is faster to filter afterwards.
+FEW_VIDEOS, UNFILTERED_RUNS = 16, 2000
+RUNS, SLICES = "gopzoom-motion-runs", "gopzoom-motion-slices"
+# Each sync writes the ids of all rows again, and each start replays the rows since the last sync.
+HNSW: Any = {"hnsw": {"space": "cosine", "ef_search": 200, "ef_construction": 64, "sync_threshold": 10_000}}
+BLOCK = np.dtype(
+    [
+        ("start_s", "<f8"),
+        ("end_s", "<f8"),
+        ("descriptor", "<f2", DESCRIPTOR_LENGTH),
+        ("field", "i1", FIELD_SHAPE),
+    ]
+)
 
 
 @contextmanager
@@ -44,154 +60,150 @@ def _explained() -> Iterator[None]:
 
 class VectorIndex:
     @_explained()
-    def __init__(self, location: Path | str, embedders: str) -> None:
+    def __init__(self, location: Path | str) -> None:
         """`location` is a folder that this process owns, or a server's URL."""
-        settings = Settings(anonymized_telemetry=False)
-        if isinstance(location, Path):
-            self._client: Any = chromadb.PersistentClient(location, settings)
-        else:
-            url = urlsplit(location)
-            self._client = chromadb.HttpClient(
-                url.hostname or "", url.port or 8000, ssl=url.scheme == "https", settings=settings
-            )
-            # The client has no setting for this, and would wait for a frozen server for ever.
-            self._client._server._session.timeout = SERVER_TIMEOUT_S
-        # Each pair of embedders has collections of its own, as vector lengths differ.
-        suffix = hashlib.sha256(embedders.encode()).hexdigest()[:8]
-        self._names = {"views": f"gopzoom-views-{suffix}", "passages": f"gopzoom-passages-{suffix}"}
-        self._names |= {"motion": "gopzoom-motion", "slices": "gopzoom-slices"}
-        self._batch_size = EMBEDDED_BATCH if isinstance(location, Path) else self._client.get_max_batch_size()
+        self._client = _open_folder(location) if isinstance(location, Path) else _open_server(location)
+        self._largest_batch = self._client.get_max_batch_size()
+        self._batch_size = EMBEDDED_BATCH if isinstance(location, Path) else self._largest_batch
         self.open_collections()
 
     @_explained()
     def open_collections(self) -> None:
         """Also creates those that a server has lost."""
-        self._views, self._passages, self._motion, self._slices = (
+        self._runs, self._slices = (
             self._client.get_or_create_collection(name, configuration=HNSW, embedding_function=None)
-            for name in self._names.values()
+            for name in (RUNS, SLICES)
         )
 
-    def put_views(self, video_id: str, views: Sequence[View]) -> None:
-        ids = [f"{block_id(video_id, view.start_s)}:{index}" for index, view in enumerate(views)]
-        self._put(self._views, ids, [view.vector for view in views], [_place(video_id, v) for v in views])
-
-    def nearest_views(self, vector: Vectors, video_ids: Sequence[str] | None, count: int) -> list[Hit]:
-        found = self._nearest(self._views, vector, _among(video_ids), count)
-        return [Hit(m["start_s"], m["end_s"], m["video_id"], score, "picture") for m, score in found]
-
-    @_explained()
-    def clear_passages(self, video_id: str, span: Span, kind: TextKind) -> None:
-        self._delete(self._passages, _all({"video_id": video_id}, {"kind": kind}, *_starting_in(span)))
-
-    def put_passages(
-        self, video_id: str, ids: Sequence[int], passages: Sequence[Passage], vectors: Vectors
-    ) -> None:
-        places = [
-            _place(video_id, passage) | {"kind": passage.kind, "row": row}
-            for row, passage in zip(ids, passages, strict=True)
-        ]
-        self._put(self._passages, [f"{video_id}:{row}" for row in ids], list(vectors), places)
-
-    def nearest_passages(self, vector: Vectors, video_ids: Sequence[str] | None, count: int) -> list[int]:
-        return [place["row"] for place, _ in self._nearest(self._passages, vector, _among(video_ids), count)]
-
-    def put_motion(self, video_id: str, blocks: Sequence[Block]) -> None:
-        places = [
-            _place(video_id, block)
-            | {"block": base64.b64encode(block.to_bytes()).decode(), "tags": [*tags(block), "any"]}
-            for block in blocks
-        ]
-        ids = [block_id(video_id, block.start_s) for block in blocks]
-        self._put(self._motion, ids, [describe_block(block) for block in blocks], places)
+    def put_motion(self, video_id: str, blocks: Sequence[Block], *, serving: bool = True) -> None:
+        """Unless requests are being served, it writes in larger batches, which is twice as fast."""
+        stored = np.array([(b.start_s, b.end_s, describe_block(b), b.field) for b in blocks], BLOCK)
+        descriptors = stored["descriptor"].astype(np.float32)
+        runs = list(alike_runs(descriptors, stored["start_s"], SAME_MOTION))
+        self._put(
+            self._runs,
+            [block_id(video_id, blocks[run.start].start_s) for run in runs],
+            [descriptors[run].mean(axis=0) for run in runs],
+            [{"video_id": video_id, "blocks": _pack(stored[run])} for run in runs],
+            self._batch_size if serving else self._largest_batch,
+        )
 
     @_explained()
     def fetch_gop(self, video_id: str, blocks: Sequence[Block]) -> list[Block]:
-        """GOPAgen's `fetchGOP`: the measured motion of these blocks."""
-        ids = [block_id(video_id, block.start_s) for block in blocks]
-        places = self._motion.get(ids=ids, include=["metadatas"])["metadatas"] if ids else []
-        found = [Block.from_bytes(base64.b64decode(place["block"])) for place in places]
-        return sorted(found, key=lambda block: block.start_s)
+        """GOPAgen's `fetchGOP`: these blocks, each with its motion field from the database."""
+        ids = sorted(self._runs.get(where={"video_id": video_id}, include=[])["ids"], key=_start_ms)
+        places = {bisect_right(ids, round(block.start_s * 1000), key=_start_ms) for block in blocks}
+        runs = self._read([ids[place - 1] for place in places if place])
+        fields = {float(block["start_s"]): block["field"] for _, run in runs for block in run}
+        return [replace(block, field=fields[block.start_s]) for block in blocks if block.start_s in fields]
 
     def integrate(self, video_id: str, level: str, blocks: Sequence[Block], pages: Sequence[Span]) -> None:
         """GOPAgen's `integrate`: write back the slice that a zoom round chose, linked to its pages."""
         if not blocks:
             return
-        place = _place(video_id, Span(blocks[0].start_s, blocks[-1].end_s)) | {"level": level}
-        place["blocks"] = [block_id(video_id, block.start_s) for block in blocks]
-        place["pages"] = [block_id(video_id, page.start_s) for page in pages] or None
+        place = {
+            "video_id": video_id,
+            "start_s": float(blocks[0].start_s),
+            "end_s": float(blocks[-1].end_s),
+            "level": level,
+            "blocks": [block_id(video_id, block.start_s) for block in blocks],
+            "pages": [block_id(video_id, page.start_s) for page in pages] or None,
+        }
         vector = np.mean([describe_block(block) for block in blocks], axis=0)
         self._put(self._slices, [f"{block_id(video_id, blocks[0].start_s)}:{level}"], [vector], [place])
 
     @_explained()
-    def with_motion_tag(self, tag: str, video_ids: Sequence[str] | None, count: int) -> list[Hit]:
-        where = _all({"tags": {"$contains": tag}}, *_among(video_ids))
-        places = self._motion.get(where=where, limit=count, include=["metadatas"])["metadatas"]
-        return [Hit(m["start_s"], m["end_s"], m["video_id"], 1.0, "motion") for m in places]
-
     def moving_like(self, block: Block, video_ids: Sequence[str] | None, count: int) -> list[Hit]:
-        found = self._nearest(self._motion, describe_block(block), _among(video_ids), count)
-        return [Hit(m["start_s"], m["end_s"], m["video_id"], score, "motion") for m, score in found]
+        """The blocks of the nearest runs, each scored by its own descriptor, best first."""
+        wanted = describe_block(block)
+        hits = {
+            Hit(float(other["start_s"]), float(other["end_s"]), video_id, min(cosine, 1.0), "motion")
+            for video_id, run in self._read(self._nearest_runs(wanted, video_ids, max(count, NEAREST_RUNS)))
+            for other, cosine in zip(run, (run["descriptor"] @ wanted).tolist(), strict=True)
+        }
+        return sorted(hits, key=lambda hit: (-hit.score, hit.video_id, hit.start_s))[:count]
 
     def is_whole(self) -> bool:
         """False for an index that is new, was lost, or whose rebuilding broke off."""
-        return bool((self._views.metadata or {}).get("whole"))
+        return bool((self._runs.metadata or {}).get("whole"))
 
     @_explained()
     def mark(self, *, whole: bool) -> None:
-        self._views.modify(metadata={"whole": whole})
+        self._runs.modify(metadata={"whole": whole})
 
     @_explained()
     def remove(self, video_id: str) -> None:
-        """From the collections of earlier embedders too."""
-        for collection in self._collections():
-            self._delete(collection, {"video_id": video_id})
-
-    @_explained()
-    def drop_other_embedders(self) -> None:
-        for collection in self._collections():
-            if collection.name not in self._names.values():
-                self._client.delete_collection(collection.name)
+        for collection in (self._runs, self._slices):
+            ids = collection.get(where={"video_id": video_id}, include=[])["ids"]
+            for first in range(0, len(ids), self._batch_size):
+                collection.delete(ids=ids[first : first + self._batch_size])
 
     def close(self) -> None:
         self._client.close()
 
-    def _collections(self) -> list[Any]:
-        return [found for found in self._client.list_collections() if found.name.startswith("gopzoom-")]
+    def _nearest_runs(self, vector: Vectors, video_ids: Sequence[str] | None, count: int) -> list[str]:
+        def nearest(count: int, where: Any = None) -> list[str]:
+            return list(self._runs.query([vector], n_results=count, where=where, include=[])["ids"][0])
 
-    def _delete(self, collection: Any, where: Any) -> None:
-        ids = collection.get(where=where, include=[])["ids"]
-        for first in range(0, len(ids), self._batch_size):
-            collection.delete(ids=ids[first : first + self._batch_size])
+        if video_ids is None:
+            return nearest(count)
+        if len(ours := set(video_ids)) > FEW_VIDEOS:
+            kept = [row for row in nearest(UNFILTERED_RUNS) if row.partition(":")[0] in ours]
+            if len(kept) >= count:
+                return kept[:count]
+        return nearest(count, {"video_id": {"$in": list(video_ids)}})
+
+    def _read(self, ids: list[str]) -> list[tuple[str, NDArray[np.void]]]:
+        places = self._runs.get(ids=ids, include=["metadatas"])["metadatas"] if ids else []
+        return [(place["video_id"], _unpack(place["blocks"])) for place in places]
 
     @_explained()
-    def _put(self, collection: Any, ids: list[str], vectors: list[Vectors], places: list[Any]) -> None:
-        for first in range(0, len(ids), self._batch_size):
-            batch = slice(first, first + self._batch_size)
+    def _put(
+        self, collection: Any, ids: list[str], vectors: list[Vectors], places: list[Any], batch_size: int = 1
+    ) -> None:
+        for first in range(0, len(ids), batch_size):
+            batch = slice(first, first + batch_size)
             collection.upsert(ids=ids[batch], embeddings=vectors[batch], metadatas=places[batch])
 
-    @_explained()
-    def _nearest(
-        self, collection: Any, vector: Vectors, where: list[Any], count: int
-    ) -> list[tuple[Any, float]]:
-        found = collection.query(
-            query_embeddings=[vector], n_results=count, where=_all(*where), include=["metadatas", "distances"]
-        )
-        pairs = zip(found["metadatas"][0], found["distances"][0], strict=True)
-        return [(place, 1.0 - distance) for place, distance in pairs if place]
+
+def _open_folder(folder: Path) -> Any:
+    """A folder with outdated collections is started afresh, as deleting them would free no space."""
+    discarded = folder.with_suffix(".outdated")
+    client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
+    if _outdated(client):
+        client.close()  # type: ignore[attr-defined]
+        shutil.rmtree(discarded, ignore_errors=True)
+        folder.rename(discarded)
+        client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
+    shutil.rmtree(discarded, ignore_errors=True)
+    return client
 
 
-def _place(video_id: str, span: Span | Block) -> dict[str, Any]:
-    return {"video_id": video_id, "start_s": float(span.start_s), "end_s": float(span.end_s)}
+def _open_server(address: str) -> Any:
+    url, settings = urlsplit(address), Settings(anonymized_telemetry=False)
+    client: Any = chromadb.HttpClient(
+        url.hostname or "", url.port or 8000, ssl=url.scheme == "https", settings=settings
+    )
+    # The client has no setting for this, and would wait for a frozen server for ever.
+    client._server._session.timeout = SERVER_TIMEOUT_S
+    for name in _outdated(client):
+        with suppress(NotFoundError):  # another process that is starting was first
+            client.delete_collection(name)
+    return client
 
 
-def _among(video_ids: Sequence[str] | None) -> list[Any]:
-    return [] if video_ids is None else [{"video_id": {"$in": list(video_ids)}}]
+def _outdated(client: Any) -> list[str]:
+    names = [collection.name for collection in client.list_collections()]
+    return [name for name in names if name.startswith("gopzoom-") and name not in (RUNS, SLICES)]
 
 
-def _starting_in(span: Span) -> list[Any]:
-    return [{"start_s": {"$gte": float(span.start_s)}}, {"start_s": {"$lt": float(span.end_s)}}]
+def _start_ms(row_id: str) -> int:
+    return int(row_id.partition(":")[2])
 
 
-def _all(*clauses: Any) -> Any:
-    """ChromaDB's `$and` needs two clauses or more."""
-    return {"$and": list(clauses)} if len(clauses) > 1 else next(iter(clauses), None)
+def _pack(blocks: NDArray[np.void]) -> str:
+    return base64.b64encode(zlib.compress(blocks.tobytes())).decode()
+
+
+def _unpack(text: str) -> NDArray[np.void]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), BLOCK)

@@ -1,7 +1,7 @@
 """The library: keeps the catalog, the data folder and the vector index in step."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,21 +15,19 @@ from memory.database import open_database
 from memory.embedders import PictureEmbedder, TextEmbedder
 from memory.errors import ConflictError, UnknownVideoError
 from memory.folder import DataFolder
-from memory.index import VectorIndex, View
+from memory.index import VectorIndex
 from memory.passages import split_for_retrieval, under_title
 from memory.records import Filter, Page, Passage, Span, Still, TextKind, Vectors, Video
-from memory.timeline import Timeline, inherit_vectors
+from memory.scan import Scanner, Sketched
+from memory.timeline import Timeline
 from motion.records import MediaInfo
 
 if TYPE_CHECKING:  # it loads the decoder, which `gopzoom remove` can do without
     from motion.analysis import ChunkAnalysis
 
-SAME_VIEW = 0.9
 EMBED_BATCH = 128
 CACHED_TIMELINES = 8
 HALF_EMBEDDED = "a reindex that did not finish"
-
-EmbeddedStills = Sequence[tuple[Still, Vectors | None]]
 
 
 class Library:
@@ -46,7 +44,8 @@ class Library:
         self.embedders = f"{pictures.name} + {words.name}"
         self._engine = open_database(database_url)
         self.catalog, self.contents = Catalog(self._engine), Contents(self._engine)
-        self.index = VectorIndex(chroma_url or folder.index, self.embedders)
+        self.index = VectorIndex(chroma_url or folder.index)
+        self._scanner = Scanner(self.contents)
         self._timelines = lru_cache(CACHED_TIMELINES)(self._load_timeline)
         self._deleted_before = set(self.catalog.pending_deletions())
         self._reindexing = threading.Lock()
@@ -75,7 +74,6 @@ class Library:
         self.contents.put_blocks(video_id, span, analysis.blocks)
         self.contents.put_stills(video_id, span, stills)
         self.index.put_motion(video_id, analysis.blocks)
-        self.index.put_views(video_id, list(views_of(stills)))
         self.catalog.touch(video_id)
 
     def store_texts(self, video_id: str, span: Span, kind: TextKind, texts: Sequence[Passage]) -> None:
@@ -84,9 +82,7 @@ class Library:
         passages = split_for_retrieval(texts)
         screens = self.contents.texts(video_id, "screen", span) if kind == "speech" else []
         vectors = self._embed_texts([under_title(passage, screens) for passage in passages])
-        ids = self.contents.put_passages(video_id, span, kind, passages, vectors)
-        self.index.clear_passages(video_id, span, kind)
-        self.index.put_passages(video_id, ids, passages, vectors)
+        self.contents.put_passages(video_id, span, kind, passages, vectors)
 
     def store_page(self, video_id: str, page: Page) -> None:
         self.store_texts(video_id, page, "page", [Passage(page.start_s, page.end_s, "page", page.caption)])
@@ -94,6 +90,13 @@ class Library:
 
     def timeline(self, video: Video) -> Timeline:
         return self._timelines(video.id, video.revision, video.info.duration_s)
+
+    def sketches(self, scope: Filter) -> list[Sketched]:
+        """Those of the videos that a search covers."""
+        videos = self.catalog.versions(scope)
+        for embedders in {embedders for _, embedders, _ in videos}:
+            self.require_current(embedders)
+        return self._scanner.load({video_id: version for video_id, _, version in videos})
 
     def still_jpeg(self, video_id: str, still: Still) -> bytes:
         return self._still_path(video_id, still).read_bytes()
@@ -106,31 +109,35 @@ class Library:
             )
 
     def reindex(self, video: Video) -> None:
-        """Write a video to ChromaDB again. Only a change of embedders needs a model."""
+        """Draw a video's sketches and write its motion again. Only a change of embedders needs a model."""
         if video.embedders != self.embedders:
             self._embed_anew(video.id)
+        else:
+            self.contents.sketch(video.id)
         # Removing before reading keeps whatever an ingest stores meanwhile.
         self.index.remove(video.id)
-        self._restore(video.id)
+        self._restore(video.id, serving=True)
 
     def reindex_all(self) -> int:
         with self._reindexing:
             self.index.open_collections()
             self.index.mark(whole=False)
-            video_ids = self.catalog.embedders_by_id(Filter())
+            video_ids = [video_id for video_id, *_ in self.catalog.versions(Filter())]
             for video_id in video_ids:
                 with suppress(UnknownVideoError):
                     self.reindex(self.catalog.get(video_id))
-            self.index.drop_other_embedders()
             self.index.mark(whole=True)
         return len(video_ids)
 
     def restore_index(self) -> None:
-        """Fill a lost index from the catalog. Videos of other embedders wait for `reindex_all`."""
+        """Rebuild what is missing from the catalog. Sketches of other embedders wait for `reindex_all`."""
+        videos = self.catalog.versions(Filter())
+        for video_id, embedders, version in videos:
+            if version is None and embedders == self.embedders:
+                self.contents.sketch(video_id)
         if not self.index.is_whole():
-            for video_id, embedders in self.catalog.embedders_by_id(Filter()).items():
-                if embedders == self.embedders:
-                    self._restore(video_id)
+            for video_id, *_ in videos:
+                self._restore(video_id, serving=False)
             self.index.mark(whole=True)
 
     def delete(self, video_id: str) -> None:
@@ -155,15 +162,12 @@ class Library:
         self._engine.dispose()
 
     def _purge(self, video_id: str) -> None:
+        self._scanner.forget(video_id)
         self.folder.remove(video_id)
         self.index.remove(video_id)
 
-    def _restore(self, video_id: str) -> None:
-        blocks = self.contents.blocks(video_id)
-        self.index.put_motion(video_id, blocks)
-        self.index.put_views(video_id, list(views_of(self.contents.stills(video_id))))
-        found, vectors = self.contents.passages(video_ids=[video_id])
-        self.index.put_passages(video_id, [row[0] for row in found], [row[2] for row in found], vectors)
+    def _restore(self, video_id: str, *, serving: bool) -> None:
+        self.index.put_motion(video_id, self.contents.blocks(video_id), serving=serving)
         for page in self.contents.pages(video_id):
             self.index.integrate(video_id, "fine", self.contents.blocks(video_id, page), [page])
 
@@ -181,6 +185,7 @@ class Library:
         self.catalog.update(video_id, embedders=HALF_EMBEDDED)
         self.contents.put_stills(video_id, ALWAYS, [(still, vectors.get(still)) for still, _ in stills])
         self.contents.set_passage_vectors(list(passages), text_vectors)
+        self.contents.sketch(video_id)
         self.catalog.touch(video_id)
         self.catalog.update(video_id, embedders=self.embedders)
 
@@ -192,19 +197,3 @@ class Library:
 
     def _load_timeline(self, video_id: str, _revision: int, duration_s: float) -> Timeline:
         return Timeline(duration_s, self.contents.blocks(video_id), self.contents.stills(video_id))
-
-
-def views_of(stills: EmbeddedStills) -> Iterator[View]:
-    """Group consecutive stills that look like the group's first. Crops are grouped apart from frames."""
-    vectors = inherit_vectors(stills)
-    for crops in (False, True):
-        groups: list[list[int]] = []
-        for row, (still, _) in enumerate(stills):
-            if (still.box is not None) != crops:
-                continue
-            if groups and vectors[row] @ vectors[groups[-1][0]] >= SAME_VIEW:
-                groups[-1].append(row)
-            else:
-                groups.append([row])
-        for rows in groups:
-            yield View(stills[rows[0]][0].start_s, stills[rows[-1]][0].end_s, vectors[rows].mean(axis=0))

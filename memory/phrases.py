@@ -41,10 +41,11 @@ class PhraseClassifier:
         self._lock = threading.Lock()
         self._model: Any = None
 
-    def probabilities(self, phrase: str) -> dict[str, float]:
-        """Likeliest class first."""
+    def probabilities(self, phrase: str, vector: Vectors | None = None) -> dict[str, float]:
+        """Likeliest class first. `vector` is the phrase's embedding, where that is known already."""
         self.load()
-        odds = self._model.predict_proba(self._features([phrase], self._words.embed([phrase])))[0]
+        vectors = self._words.embed([phrase]) if vector is None else vector[None]
+        odds = self._model.predict_proba(self._features([phrase], vectors))[0]
         return dict(
             sorted(zip(self._model.classes_.tolist(), odds.tolist(), strict=True), key=lambda p: -p[1])
         )

@@ -5,21 +5,27 @@ Every source scores from 0 to 1, so that their hits share one ranking.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
+from memory.errors import ConflictError
 from memory.library import Library
 from memory.phrases import PhraseClassifier
 from memory.records import Filter, Hit, Passage, Span, Vectors
+from memory.scan import Sketched, best, longest_moves, nearest_stills, passage_cosines
 from memory.terms import terms_of
-from memory.timeline import inherit_vectors
 
-EXACT_VIDEOS = 4  # up to this many videos are scored whole; more go through ChromaDB first
-SHORTLIST = 80
-COMMON_TERM = 200  # a term in more passages than this says little
-UNRELATED_TEXT = 0.2  # the cosine that unrelated sentences reach
+# How many views and passages are scored exactly, besides a few more for each hit that is asked for.
+VIEWS, PASSAGES, MORE_PER_HIT = 200, 60, 4
+# A term in more passages than this says little. Among many passages, the whole library's are counted.
+COMMON_TERM, COMMON_IN_LIBRARY, MANY_PASSAGES = 200, 1000, 10_000
+UNRELATED_TEXT = 0.15  # the cosine that unrelated sentences reach
+LEAST_MEANING = 0.5  # a query that is itself nearly empty is not scaled up to unit length
 EVEN_MATCH_ODDS = 0.07
 WEAKEST = 0.05
 NEIGHBOUR_S = 1.0
@@ -32,6 +38,8 @@ class Query:
     text: str
     picture: Vectors
     words: Vectors
+    meaning: Vectors
+    """`words` less the direction of the empty text, near which misread scraps of screen text lie."""
 
     def cosines(self, pictures: Vectors) -> Vectors:
         return pictures @ self.picture if pictures.shape[1] == len(self.picture) else pictures[:, 0] * 0
@@ -45,23 +53,37 @@ class Search:
     def query(self, *wordings: str) -> Query:
         """Pictures are matched with the mean of the wordings, and text with the last."""
         picture = self._library.pictures.embed_texts(list(dict.fromkeys(wordings))).mean(axis=0)
-        return Query(wordings[-1], picture, self._library.words.embed(wordings[-1:])[0])
+        words = self._library.words.embed(wordings[-1:])[0]
+        meaning = words - (words @ self._blank) * self._blank
+        return Query(
+            wordings[-1], picture, words, meaning / max(LEAST_MEANING, float(np.linalg.norm(meaning)))
+        )
+
+    @cached_property
+    def _blank(self) -> Vectors:
+        blank: Vectors = self._library.words.embed([""])[0]
+        return blank
+
+    def warm(self) -> None:
+        """Load the models and the sketches."""
+        self.query("warm")
+        self.motion_phrases.load()
+        with suppress(ConflictError):
+            self._library.sketches(Filter())
 
     def moments(self, text: str, scope: Filter, limit: int) -> list[Hit]:
-        covered = self._covered(scope)
-        if not covered:
+        if not (videos := self._library.sketches(scope)):
             return []
-        video_ids = None if scope == Filter() else covered
         query = self.query(text)
-        hits = [*self.pictures(query, video_ids), *self.passages(query, video_ids)]
-        if tag := self.motion_tag(text):
-            hits += self.motion(tag, video_ids)
-        present = set(covered)
-        return merge(hit for hit in hits if hit.score >= WEAKEST and hit.video_id in present)[:limit]
+        hits = [*self.pictures(query, videos, limit), *self._nearest_passages(query, videos, limit)]
+        if tag := self.motion_tag(text, query.words):
+            hits += longest_moves(videos, tag, limit)
+        covered = {video.video_id for video in videos}
+        return list(islice(merge(h for h in hits if h.score >= WEAKEST and h.video_id in covered), limit))
 
     def moving_like(self, video_id: str, time_s: float, scope: Filter, limit: int) -> list[Hit]:
         """Blocks whose motion is most like that of the block at `time_s`."""
-        covered = self._covered(scope)
+        covered = [video_id for video_id, *_ in self._library.catalog.versions(scope)]
         blocks = self._library.contents.blocks(video_id, Span(time_s, time_s + 1e-3))
         if not (covered and blocks):
             return []
@@ -75,69 +97,38 @@ class Search:
         scores: Vectors = (odds / (1 + odds)).astype(np.float32)
         return scores
 
-    def pictures(self, query: Query, video_ids: Sequence[str] | None) -> list[Hit]:
-        library = self._library
-        hits: list[Hit] = []
-        if video_ids is not None and len(video_ids) <= EXACT_VIDEOS:
-            timelines = {video_id: library.timeline(library.catalog.get(video_id)) for video_id in video_ids}
-            groups = [(video_id, t.stills, t.vectors) for video_id, t in timelines.items()]
-        else:
-            views = library.index.nearest_views(query.picture, video_ids, SHORTLIST)
-            stored = [(view.video_id, library.contents.stills(view.video_id, view)) for view in views]
-            groups = [
-                (video_id, [still for still, _ in rows], inherit_vectors(rows)) for video_id, rows in stored
-            ]
-        for video_id, stills, vectors in groups:
-            scores = self.picture_scores(query.cosines(vectors)).tolist()
-            hits += [
-                Hit(s.start_s, s.end_s, video_id, p, "picture") for s, p in zip(stills, scores, strict=True)
-            ]
-        return hits
-
-    def passages(self, query: Query, video_ids: Sequence[str] | None) -> list[Hit]:
-        """Best first, by meaning and by the rare terms that they share with the query."""
-        contents = self._library.contents
-        shares = self._term_shares(query.text, video_ids)
-        if video_ids is not None and len(video_ids) <= EXACT_VIDEOS:
-            found, vectors = contents.passages(video_ids=video_ids)
-        else:
-            near = self._library.index.nearest_passages(query.words, video_ids, SHORTLIST)
-            found, vectors = contents.passages(
-                ids=[*near, *sorted(shares, key=lambda i: -shares[i])[:SHORTLIST]]
-            )
-        cosines = (vectors @ query.words).tolist() if found else []
-        hits = [
-            _text_hit(video_id, passage, cosine, shares.get(row, 0.0))
-            for (row, video_id, passage), cosine in zip(found, cosines, strict=True)
+    def pictures(self, query: Query, videos: Sequence[Sketched], limit: int) -> list[Hit]:
+        """Enough of the best stills to make `limit` hits from, in no order."""
+        ids = nearest_stills(videos, query.picture, VIEWS + MORE_PER_HIT * limit)
+        found, vectors = self._library.contents.scenes(ids)
+        scores = self.picture_scores(query.cosines(vectors)).tolist()
+        return [
+            Hit(span.start_s, span.end_s, video_id, score, "picture")
+            for (video_id, span), score in zip(found, scores, strict=True)
         ]
+
+    def passages(self, query: Query, video_ids: Sequence[str]) -> list[Hit]:
+        """All those of a few videos, best first, by meaning and by the rare terms shared with the query."""
+        shares = self.term_shares(query.text, video_ids)
+        stored = (self._library.contents.passages(video_id=video_id) for video_id in video_ids)
+        hits = [hit for found, vectors in stored for hit in text_hits(query, found, vectors, shares)]
         return sorted(hits, key=lambda hit: -hit.score)
 
-    def motion_tag(self, text: str) -> str | None:
+    def motion_tag(self, text: str, vector: Vectors | None = None) -> str | None:
         """The measured motion that a phrase asks for, if it asks for one."""
-        odds = self.motion_phrases.probabilities(text)
+        odds = self.motion_phrases.probabilities(text, vector)
         return None if odds["none"] > 0.15 else next(iter(odds))
 
-    def motion(self, tag: str, video_ids: Sequence[str] | None) -> list[Hit]:
-        hits = self._library.index.with_motion_tag(tag, video_ids, MOTION_HITS)
-        runs = merge(replace(hit, text=tag.replace("_", " ")) for hit in hits)
-        # A longer run is the surer example of a move.
-        return sorted(
-            (replace(run, score=1 - 0.1 / (1 + run.length_s)) for run in runs), key=lambda run: -run.score
-        )
+    def motion(self, tag: str, video_ids: Sequence[str]) -> list[Hit]:
+        return longest_moves(self._library.sketches(Filter(tuple(video_ids))), tag, MOTION_HITS)
 
-    def _covered(self, scope: Filter) -> list[str]:
-        embedders = self._library.catalog.embedders_by_id(scope)
-        for used in set(embedders.values()):
-            self._library.require_current(used)
-        return list(embedders)
-
-    def _term_shares(self, text: str, video_ids: Sequence[str] | None) -> dict[int, float]:
+    def term_shares(self, text: str, video_ids: Sequence[str] | None) -> dict[int, float]:
         """For each passage, the share of the query's terms that it holds. Rare and long terms weigh more."""
         shares: dict[int, float] = defaultdict(float)
-        total = 0.0
+        total, common = 0.0, COMMON_IN_LIBRARY if video_ids is None else COMMON_TERM
         for term in terms_of(text):
-            rows = self._library.contents.postings(term, video_ids, limit=COMMON_TERM)
-            if len(rows) == COMMON_TERM:
+            rows = self._library.contents.postings(term, video_ids, limit=common)
+            if len(rows) == common:
                 continue
             substance = min(1.0, (len(term) / 6) ** 2) if term.isalpha() and term.isascii() else 1.0
             total += (weight := substance / (1 + math.log(max(1, len(rows)))))
@@ -145,38 +136,49 @@ class Search:
                 shares[row] += weight
         return {row: weight / total for row, weight in shares.items()}
 
+    def _nearest_passages(self, query: Query, videos: Sequence[Sketched], limit: int) -> list[Hit]:
+        ids, cosines = passage_cosines(videos, query.meaning)
+        worded = [video.video_id for video in videos if len(video.passages.firsts)]
+        shares = self.term_shares(query.text, None if len(ids) > MANY_PASSAGES else worded)
+        shared, holders = np.zeros_like(cosines), np.isin(ids, list(shares))
+        shared[holders] = [shares[row] for row in ids[holders].tolist()]
+        chosen = ids[best(_text_scores(cosines, shared), PASSAGES + MORE_PER_HIT * limit)].tolist()
+        return text_hits(query, *self._library.contents.passages(ids=chosen), shares)
 
-def _text_hit(video_id: str, passage: Passage, cosine: float, share: float) -> Hit:
-    meaning = max(0.0, (cosine - UNRELATED_TEXT) / (1 - UNRELATED_TEXT))
-    score = 1 - (1 - min(meaning, 1.0)) * (1 - 0.8 * share)
-    if passage.kind == "page":  # a model's caption is weaker evidence than the picture itself
-        score *= 0.5
-    return Hit(passage.start_s, passage.end_s, video_id, score, passage.kind, passage.text)
+
+def text_hits(
+    query: Query, found: Sequence[tuple[int, str, Passage]], vectors: Vectors, shares: dict[int, float]
+) -> list[Hit]:
+    if not found:
+        return []
+    scores = _text_scores(vectors @ query.meaning, np.array([shares.get(row, 0.0) for row, *_ in found]))
+    return [
+        # A model's caption is weaker evidence than the picture itself.
+        Hit(p.start_s, p.end_s, video_id, score / 2 if p.kind == "page" else score, p.kind, p.text)
+        for (_, video_id, p), score in zip(found, scores.tolist(), strict=True)
+    ]
 
 
-def merge(hits: Iterable[Hit]) -> list[Hit]:
+def _text_scores(cosines: Vectors, shares: Vectors) -> Vectors:
+    meanings = ((cosines - UNRELATED_TEXT) / (1 - UNRELATED_TEXT)).clip(0, 1)
+    return 1 - (1 - meanings) * (1 - 0.8 * shares)
+
+
+def merge(hits: Iterable[Hit]) -> Iterator[Hit]:
     """Grow each hit, best first, over neighbours that score nearly as well, and drop what it covers."""
-    by_video: dict[str, list[Hit]] = defaultdict(list)
-    for hit in sorted(hits, key=lambda hit: hit.start_s):
-        by_video[hit.video_id].append(hit)
-    return sorted((hit for ours in by_video.values() for hit in _merge_one(ours)), key=lambda hit: -hit.score)
-
-
-def _merge_one(hits: list[Hit]) -> list[Hit]:
-    merged: list[Hit] = []
-    taken = [False] * len(hits)
-    for seed in sorted(range(len(hits)), key=lambda index: -hits[index].score):
+    ordered = sorted(hits, key=lambda hit: (hit.video_id, hit.start_s))
+    taken = [False] * len(ordered)
+    for seed in sorted(range(len(ordered)), key=lambda index: -ordered[index].score):
         if taken[seed]:
             continue
-        best = grown = hits[seed]
-        for order in (range(seed, len(hits)), range(seed - 1, -1, -1)):
+        grown = ordered[seed]
+        for order in (range(seed, len(ordered)), range(seed - 1, -1, -1)):
             for index in order:
-                other = hits[index]
-                if not other.overlaps(grown.widened(NEIGHBOUR_S)):
+                other = ordered[index]
+                if other.video_id != grown.video_id or not other.overlaps(grown.widened(NEIGHBOUR_S)):
                     break
-                if not taken[index] and other.score >= best.score * NEIGHBOUR_SHARE:
+                if not taken[index] and other.score >= grown.score * NEIGHBOUR_SHARE:
                     start_s, end_s = min(grown.start_s, other.start_s), max(grown.end_s, other.end_s)
                     grown = replace(grown, start_s=start_s, end_s=end_s, text=grown.text or other.text)
                 taken[index] = taken[index] or grown.holds(other.middle_s)
-        merged.append(grown)
-    return merged
+        yield grown

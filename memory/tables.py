@@ -52,6 +52,7 @@ videos = sa.Table(
     _column("run", sa.String),
     _column("embedders", sa.String),
     _column("revision", sa.Integer),
+    sa.Column("sketched", sa.Integer),  # rises with each change to its sketches; null until it has them all
 )
 blocks = _timed("blocks", _column("data", sa.LargeBinary))
 # A still that looks the same as the one before it has no vector of its own.
@@ -75,6 +76,13 @@ terms = sa.Table(
         index=True,
     ),
     sqlite_with_rowid=False,
+)
+# `memory.sketches` derives these from blocks, stills and passages.
+sketches = _timed(
+    "sketches",
+    _column("kind", sa.String),
+    _column("entries", sa.LargeBinary),
+    _column("codes", sa.LargeBinary),
 )
 pages = _timed(
     "pages", _column("caption", sa.Text), _column("motion", sa.Text), _column("made_by", sa.String)

@@ -73,7 +73,7 @@ def test_a_restart_in_another_place_keeps_videos_and_pages(original, settings, m
 def test_a_lost_index_is_rebuilt_even_if_the_first_try_breaks_off(original, settings, models, monkeypatch):
     shutil.rmtree(settings.data_dir / "chroma")
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr(VectorIndex, "put_passages", None)
+        patch.setattr(VectorIndex, "integrate", None)
         with gateway(settings, models):
             pass
     with gateway(settings, models) as client:

@@ -143,8 +143,12 @@ def _at_edge(box: Box, toward: complex) -> bool:
 
 
 def repetitions(blocks: Sequence[Block]) -> list[Repetition]:
-    """Repetitions in order of time. Where two things repeat at once, only the more prominent is counted."""
-    found: list[Repetition] = []
+    return [repetition for run in repetition_sets(blocks) for repetition in run]
+
+
+def repetition_sets(blocks: Sequence[Block]) -> list[list[Repetition]]:
+    """Sets in order of time. Where two things repeat at once, only the more prominent is counted."""
+    found: list[list[Repetition]] = []
     for shot in shots(blocks):
         taken_s: list[tuple[float, float]] = []
         for trail in sorted(tracking.link(_sightings(shot), _REST_S), key=tracking.prominence, reverse=True):
@@ -156,11 +160,13 @@ def repetitions(blocks: Sequence[Block]) -> list[Repetition]:
                     end_s <= other_start_s or other_end_s <= start_s for other_start_s, other_end_s in taken_s
                 ):
                     taken_s.append((start_s, end_s))
-                    found += [
-                        Repetition(round(begin_s, 3), round(finish_s, 3), number, vertical)
-                        for number, (begin_s, finish_s) in enumerate(cycles, 1)
-                    ]
-    return sorted(found, key=lambda repetition: repetition.start_s)
+                    found.append(
+                        [
+                            Repetition(round(begin_s, 3), round(finish_s, 3), number, vertical)
+                            for number, (begin_s, finish_s) in enumerate(cycles, 1)
+                        ]
+                    )
+    return sorted(found, key=lambda run: run[0].start_s)
 
 
 def _shakes(shot: Sequence[Block], start_s: float, end_s: float) -> bool:

@@ -32,7 +32,7 @@ def describe(blocks: Sequence[Block]) -> list[str]:
         return [f"Motion could not be measured {whole}.", *_cuts(blocks)]
     moves = sorted(events.camera_moves(blocks), key=sweep, reverse=True)
     tracks = sorted(events.tracks(blocks), key=prominence, reverse=True)
-    sets = _sets(events.repetitions(blocks))
+    sets = _sets(events.repetition_sets(blocks))
     camera = [move_sentence(move) for move in sorted(moves[:_MOST_OF_A_KIND], key=lambda move: move.start_s)]
     if len(moves) > _MOST_OF_A_KIND:
         camera.append(f"The camera makes {len(moves) - _MOST_OF_A_KIND} more, smaller, movements.")
@@ -93,13 +93,8 @@ def _place(box: Box) -> str:
     return f"at the {' '.join(filter(None, (row, column)))}" if row or column else "in the middle"
 
 
-def _sets(repetitions: Sequence[Repetition]) -> list[str]:
+def _sets(sets: Sequence[Sequence[Repetition]]) -> list[str]:
     """One sentence for each set, the longest first."""
-    sets: list[list[Repetition]] = []
-    for repetition in repetitions:
-        if repetition.number == 1:
-            sets.append([])
-        sets[-1].append(repetition)
     return [
         f"Something moves {'up and down' if run[0].vertical else 'from side to side'} {len(run)} times "
         f"{span(run[0].start_s, run[-1].end_s)}, "

@@ -1,11 +1,14 @@
 """Each strategy through HTTP, on a video of coloured shots, with a model that can tell colours."""
 
 import json
+import math
 
+import numpy as np
 import pytest
 
+from agents.strategies.auto.sighting import Sighting
 from tests import clips
-from tests.fakes import ScriptedEndpoint, fake_models, parts_of
+from tests.fakes import COLOURS, ScriptedEndpoint, fake_models, parts_of
 from tests.gateway import colour_video, gateway, settings_for, upload
 
 SHOTS = ["red", "green", "red", "blue", "red"]  # 4 s each
@@ -204,6 +207,18 @@ def test_motion_is_measured_not_guessed(served, ask, tmp_path):
     assert reply["usage"]["frames"] == 0
     assert not ask("When does the camera zoom in?", video_id=video["id"])["found"]
     assert windows(ask("When does the camera pan left?", video_id=video["id"])) == [(0, 3)]
+
+
+def test_a_hopping_thing_is_shown_once_however_often_it_hops(served, ask, tmp_path, monkeypatch):
+    def place(time_s):
+        return 0.5, 0.5 - 0.12 * math.cos(2 * math.pi * min(max(time_s - 0.5, 0), 4))
+
+    scene = (clips.scenery() * 0.4 + np.multiply(COLOURS["green"], 0.7) - 30).clip(0, 255).astype(np.uint8)
+    clip = clips.write_video(tmp_path / "hop.mp4", clips.with_object(clips.film(scene, 5), place))
+    video_id = upload(served[0], clip).json()["id"]
+    monkeypatch.setattr(Sighting, "source", "crop")  # as if a close-up had matched best
+    assert len(windows(ask("How many times does the green box hop?", video_id=video_id))) == 4
+    assert len(windows(ask("How many times is a green box shown?", video_id=video_id))) == 1
 
 
 def test_a_question_that_lists_visits_every_video(served, ask, tmp_path):

@@ -55,6 +55,7 @@ def test_repetitions_are_counted_and_timed(tmp_path, count, period_s):
     blocks = measure(crossing(tmp_path / "a.mp4", place, 6))
     found = events.repetitions(blocks)
     assert [r.start_s for r in found] == pytest.approx([0.5 + n * period_s for n in range(count)], abs=0.25)
+    assert events.repetition_sets(blocks) == [found]
     assert f"up and down {count} times" in describe(blocks)[0]
 
 

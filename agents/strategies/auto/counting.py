@@ -23,7 +23,7 @@ from agents.strategies.auto.sighting import (
     touches,
 )
 from memory.records import Span
-from motion.events import repetitions
+from motion.events import repetition_sets
 
 # A candidate is examined if its match keeps this share of the best one's height above the background.
 ALIKE = 0.8
@@ -41,7 +41,7 @@ async def answer_count(inquiry: Inquiry, plan: Plan) -> Finding:
     if best is None or best.confidence < FOUND:
         return missing(best)
     citations = []
-    if (plan.kind == "repeat" or best.source == "crop") and best.still and "motion" not in inquiry.without:
+    if plan.kind == "repeat" and best.still and "motion" not in inquiry.without:
         citations = await asyncio.to_thread(_repetitions, inquiry, best)
         inquiry.note("measure", f"{len(citations)} repetitions are measured", best.footage, best.window)
     if not citations:
@@ -72,10 +72,10 @@ def _repetitions(inquiry: Inquiry, seen: Sighting) -> list[Evidence]:
     """The whole sets that touch the window, since a set may outlast it."""
     footage = seen.footage
     shot = footage.timeline.shot_at(seen.window.middle_s).within(footage.span)
-    sets: list[list[Span]] = []
-    for repetition in repetitions(footage.timeline.blocks_in(shot)):
-        sets += [[]] if repetition.number == 1 else []
-        sets[-1].append(Span(repetition.start_s, repetition.end_s))
+    sets = [
+        [Span(one.start_s, one.end_s) for one in run]
+        for run in repetition_sets(footage.timeline.blocks_in(shot))
+    ]
     ours = [
         span for run in sets if len(run) >= LEAST_SET and any(map(seen.window.overlaps, run)) for span in run
     ]

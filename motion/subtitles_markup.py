@@ -11,7 +11,7 @@ _TAG = re.compile(
     r"|\{\\[^{}]*\}",  # An ASS override, which SRT players honour too
     re.IGNORECASE,
 )
-_VOICE = re.compile(r"<v(?:\.[\w.-]+)? ([^<>]+)>")
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]+)>")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e]")

@@ -126,8 +126,9 @@ def test_rolling_captions_say_each_line_once():
     assert cues == [Cue(0, 2.01, "first line"), Cue(2.01, 4, "second line"), Cue(9, 10, "second line")]
 
 
-def test_a_speaker_stays_and_a_backward_cue_keeps_its_text():
-    assert parse_subtitles(b"WEBVTT\n\n00:05.000 --> 00:01.000\n<v Chair>Agreed.</v>") == [
+@pytest.mark.parametrize("space", [" ", "\t", "\u00a0"])
+def test_a_speaker_stays_and_a_backward_cue_keeps_its_text(space):
+    assert parse_subtitles(f"WEBVTT\n\n00:05.000 --> 00:01.000\n<v{space}Chair>Agreed.</v>".encode()) == [
         Cue(5, 7, "Chair: Agreed.")
     ]
 

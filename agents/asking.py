@@ -9,7 +9,7 @@ from typing import Literal
 from agents.errors import BudgetSpentError
 from agents.inquiry import Inquiry
 from agents.meter import Budget
-from agents.options import option_named
+from agents.options import denial
 from agents.question import Answer, Finding
 from agents.strategies.auto import auto
 from agents.strategies.gopagen import gopagen
@@ -65,8 +65,8 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
 async def _guess(inquiry: Inquiry) -> str:
     """A choice is owed even with no evidence: a denial, or else the option nearest to the question."""
     question = inquiry.question
-    if (denial := option_named("no, none, never, neither, 0, zero", question.options)) is not None:
-        return ascii_uppercase[denial]
+    if (index := denial(question.options)) is not None:
+        return ascii_uppercase[index]
     vectors = await asyncio.to_thread(inquiry.shop.library.words.embed, [question.text, *question.options])
     inquiry.note("guess", "No evidence supports an option, so the choice is a guess")
     return ascii_uppercase[int((vectors[1:] @ vectors[0]).argmax())]

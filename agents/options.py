@@ -12,3 +12,8 @@ def option_named(text: str, options: Sequence[str]) -> int | None:
     shares = [len(said & (terms - shared)) / max(1, len(terms - shared)) for terms in wordings]
     best = max(shares)
     return shares.index(best) if best > 0.5 and shares.count(best) == 1 else None
+
+
+def denial(options: Sequence[str]) -> int | None:
+    """The option that says that there is no such thing."""
+    return option_named("no, none, never, neither, 0, zero", options)

@@ -171,6 +171,16 @@ def test_a_spoken_answer_quotes_its_cue(ask, endpoint):
     assert "XK-42" in reply["citations"][0]["text"]
 
 
+def test_a_guess_is_read_from_the_nearest_text_that_holds_an_option(ask, endpoint):
+    def doubt(body):
+        text = parts_of(body)[0]
+        return "No" if "Yes or No" in text else "XK-42" if "Possible answers" in text else None
+
+    endpoint.script = doubt
+    reply = ask("Which code does the harbour have?", options=["the harbour code QQ-1", "XK-42"])
+    assert (reply["choice"], reply["found"], reply["citations"]) == ("B", False, [])
+
+
 def test_gopagen_follows_its_algorithm_and_reuses_pages(served, ask, endpoint):
     question = "Why is the blue wall wearing a hat?"
     endpoint.script = lambda body: "No" if "Do the notes state" in parts_of(body)[0] else None

@@ -1,8 +1,10 @@
 """Questions about one moment: a detail in it, when it is, or what happens at a named time."""
 
 import asyncio
+from dataclasses import replace
 
 from agents.inquiry import Inquiry
+from agents.options import denial
 from agents.question import Answer, Finding
 from agents.strategies.auto import conclusion, movement
 from agents.strategies.auto.plan import Plan, scene_of
@@ -19,6 +21,7 @@ from agents.strategies.auto.sighting import (
     zoom_in,
 )
 from memory.frames import Frame
+from memory.terms import terms_of
 
 FINAL_FRAMES = {True: 2, False: 8}  # for a small model, and a large one
 MORE_WINDOWS = {True: 2, False: 6}
@@ -30,7 +33,7 @@ async def answer_detail(inquiry: Inquiry, _: Plan) -> Finding:
     leads = await search(inquiry, scene, inquiry.question.text)
     best = await find(inquiry, scene, leads)
     if best is None or best.confidence < FOUND:
-        return missing(best)
+        return await _doubt(inquiry, best)
     inquiry.best_so_far = Finding(
         Answer("This is the likeliest moment."), [best.evidence(scene)], True, best.confidence
     )
@@ -77,6 +80,16 @@ async def answer_moment(inquiry: Inquiry, _: Plan) -> Finding:
     if frames and said and small and not inquiry.question.options:  # a small model is not given the speech
         answer = Answer(" ".join([answer.text, *said]))
     return Finding(answer, [inquiry.cite(footage, footage.span, answer.text)])
+
+
+async def _doubt(inquiry: Inquiry, nearest: Sighting | None) -> Finding:
+    """Nothing was found, but a choice is owed. Where the nearest text holds an option, it is read for one."""
+    quoted = terms_of(" ".join(nearest.quotes)) if nearest else set()
+    options = inquiry.question.options
+    named = any(terms_of(option) & quoted for option in options)
+    if not (nearest and named and inquiry.meter.has_room(frames=0, calls=2)) or denial(options) is not None:
+        return missing(nearest)
+    return replace(missing(nearest), answer=await replace(inquiry, silent=True).reason(nearest.quotes))
 
 
 async def _final_frames(inquiry: Inquiry, best: Sighting) -> list[Frame]:

@@ -24,6 +24,11 @@ def section_around(footage: Footage, passage: Hit) -> Span:
     return Span(min(section.start_s, passage.start_s), max(section.end_s, passage.end_s)).within(footage.span)
 
 
+def heading_at(footage: Footage, time_s: float) -> str:
+    screens = footage.library.contents.texts(footage.video.id, "screen", Span(time_s, time_s + 1e-3))
+    return screens[0].title if screens else ""
+
+
 def source_of(answer: str, question: str, footage: Footage, section: Span) -> Passage | None:
     """The cue or line that holds the most of what the answer adds to the question."""
     added = terms_of(answer) - terms_of(question)

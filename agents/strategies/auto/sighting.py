@@ -10,6 +10,7 @@ from agents.footage import Footage, Leads, seconded
 from agents.inquiry import Inquiry
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.auto.reading import section_around
+from agents.strategies.auto.sections import ranked_sections
 from agents.strategies.auto.windows import window_around
 from memory.frames import Frame
 from memory.records import Filter, Hit, Span, Still
@@ -84,12 +85,12 @@ def joined(sightings: Sequence[Sighting]) -> list[Sighting]:
 async def find(inquiry: Inquiry, scene: str, leads: Sequence[Leads], *, tries: int = 0) -> Sighting | None:
     """The likeliest sighting of those examined. It counts as found if its confidence reaches `FOUND`."""
     tries = tries or TRIES[(await inquiry.team.surveyor.profile()).small]
-    best = None
+    best, small_reader = None, (await inquiry.team.reasoner.profile()).small
     for candidate in await asyncio.to_thread(_candidates, leads, tries):
         if best and (best.confidence >= SURE or not inquiry.meter.affords(frames=2, calls=2)):
             break
-        if best and best.passage and best.confidence >= FOUND and not candidate.passage:
-            continue  # the words answer it, and they matched better than this picture
+        if best and best.passage and best.confidence >= FOUND and (small_reader or not candidate.passage):
+            continue  # the words answer it, and the index ranks better than a picture or a small reader does
         sighting = await reflect(inquiry, scene, candidate)
         best = sighting if best is None or sighting.confidence > best.confidence else best
     return best
@@ -128,6 +129,8 @@ async def search(inquiry: Inquiry, *wordings: str) -> list[Leads]:
 def _candidates(leads: Sequence[Leads], count: int) -> list[Sighting]:
     """The best windows, a picture among them: stray text outscores the picture of a plain subject."""
     best = list(itertools.islice(descend(leads), count))
+    if best and best[0].passage:
+        best = _by_subject(best, leads)
     if not any(candidate.still for candidate in best):
         best += itertools.islice(descend([replace(lead, passages=()) for lead in leads]), 1)
     if not any(candidate.still for candidate in best):  # a range so short that it holds no still
@@ -135,6 +138,20 @@ def _candidates(leads: Sequence[Leads], count: int) -> list[Sighting]:
             Sighting(lead, lead.footage.span, FOUND) for lead in leads[:1] if lead.footage.timeline.stills
         ]
     return best
+
+
+def _by_subject(candidates: Sequence[Sighting], leads: Sequence[Leads]) -> list[Sighting]:
+    """The likeliest sections take the places of the passages among these candidates."""
+    sections, top = iter(ranked_sections(leads)), candidates[0].score
+    placed = []
+    for candidate in candidates:
+        if not candidate.passage:
+            placed.append(candidate)
+        elif section := next(sections, None):
+            window = section.passage.within(section.leads.footage.span)
+            score = max(WEAKEST_PASSAGE, top - section.behind)
+            placed.append(Sighting(section.leads, window, score, None, section.passage, section.span))
+    return placed
 
 
 def descend(leads: Sequence[Leads]) -> Iterator[Sighting]:

@@ -6,6 +6,7 @@ Every source scores from 0 to 1, so that their hits share one ranking.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -75,7 +76,9 @@ class Search:
         if not (videos := self._library.sketches(scope)):
             return []
         query = self.query(text)
-        hits = [*self.pictures(query, videos, limit), *self._nearest_passages(query, videos, limit)]
+        with ThreadPoolExecutor(1) as thread:  # a scan releases the GIL
+            said = thread.submit(self._nearest_passages, query, videos, limit)
+            hits = [*self.pictures(query, videos, limit), *said.result()]
         if tag := self.motion_tag(text, query.words):
             hits += longest_moves(videos, tag, limit)
         covered = {video.video_id for video in videos}
@@ -140,9 +143,10 @@ class Search:
         ids, cosines = passage_cosines(videos, query.meaning)
         worded = [video.video_id for video in videos if len(video.passages.firsts)]
         shares = self.term_shares(query.text, None if len(ids) > MANY_PASSAGES else worded)
-        shared, holders = np.zeros_like(cosines), np.isin(ids, list(shares))
-        shared[holders] = [shares[row] for row in ids[holders].tolist()]
-        chosen = ids[best(_text_scores(cosines, shared), PASSAGES + MORE_PER_HIT * limit)].tolist()
+        count = PASSAGES + MORE_PER_HIT * limit
+        rows = np.union1d(best(cosines, count), np.flatnonzero(np.isin(ids, np.fromiter(shares, np.int64))))
+        scores = _text_scores(cosines[rows], np.array([shares.get(row, 0.0) for row in ids[rows].tolist()]))
+        chosen = ids[rows[best(scores, count)]].tolist()
         return text_hits(query, *self._library.contents.passages(ids=chosen), shares)
 
 

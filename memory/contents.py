@@ -5,13 +5,13 @@ Every write replaces a range of time, so a step that runs twice leaves the same 
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, fields
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from memory import tables
 from memory.records import Page, Passage, Span, Still, Summary, TextKind, Vectors
-from memory.sketches import Kind, redraw
+from memory.sketches import KINDS, Kind, redraw
 from memory.terms import terms_of
 from memory.vectors import pack, unpack
 from motion.records import Block
@@ -104,7 +104,7 @@ class Contents:
         with self._engine.begin() as connection:
             version = sa.func.coalesce(videos.c.sketched, 0)
             connection.execute(videos.update().filter_by(id=video_id).values(sketched=version))
-            for kind in ("picture", "motion", *get_args(TextKind)):
+            for kind in KINDS:
                 redraw(connection, video_id, kind, ALWAYS)
 
     def sketches(self, video_id: str) -> Sequence[Any]:
@@ -157,7 +157,7 @@ class Contents:
             if sketch:
                 redraw(connection, video_id, sketch, span)
 
-    def _by_id(self, query: sa.Select[Any], key: sa.Column[int], ids: Collection[int]) -> list[Any]:
+    def _by_id(self, query: Any, key: sa.Column[int], ids: Collection[int]) -> list[Any]:
         ordered = sorted(ids)
         batches = (ordered[first : first + IDS_AT_ONCE] for first in range(0, len(ordered), IDS_AT_ONCE))
         with self._engine.connect() as connection:

@@ -122,8 +122,9 @@ def best(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
 def _cosines(parts: Sequence[Codes], query: Vectors) -> Vectors:
     codes, scale = quantise(query[None])
     dots = [np.asarray(numkong.cdist(codes, part.codes, metric="dot"))[0] for part in parts]
-    cosines: Vectors = np.concatenate(dots, dtype=np.float32) * scale
-    return cosines * np.concatenate([part.scales for part in parts])
+    scales = np.concatenate([part.scales for part in parts]) * scale
+    cosines: Vectors = np.concatenate(dots, dtype=np.float32) * scales
+    return cosines
 
 
 def _located(lengths: Sequence[int], places: NDArray[np.intp]) -> list[tuple[int, int]]:

@@ -165,7 +165,8 @@ def text_hits(
 
 def _text_scores(cosines: Vectors, shares: Vectors) -> Vectors:
     meanings = ((cosines - UNRELATED_TEXT) / (1 - UNRELATED_TEXT)).clip(0, 1)
-    return 1 - (1 - meanings) * (1 - 0.8 * shares)
+    scores: Vectors = 1 - (1 - meanings) * (1 - 0.8 * shares)
+    return scores
 
 
 def merge(hits: Iterable[Hit]) -> Iterator[Hit]:

@@ -5,7 +5,7 @@ A sketch covers the rows of one kind that one write stored, and is drawn in that
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ from motion.descriptor import TAGS, tags
 from motion.records import Block
 
 Kind = Literal["picture", "motion"] | TextKind
+KINDS: tuple[Kind, ...] = ("picture", "motion", *get_args(TextKind))
 Drawing = tuple[NDArray[np.void], NDArray[np.int8]]
 
 SAME_VIEW = 0.9
@@ -42,9 +43,9 @@ def redraw(connection: sa.Connection, video_id: str, kind: Kind, span: Span) -> 
     query = query.where(table.c.start_s < max(one.end_s for one in spans))
     if rows := connection.execute(query.filter_by(kind=kind) if table is tables.passages else query).all():
         entries, codes = {"picture": _views, "motion": _moves}.get(kind, _passages)(rows)
-        row = {"video_id": video_id, "kind": kind, "entries": entries.tobytes(), "codes": codes.tobytes()}
-        row |= {"start_s": rows[0].start_s, "end_s": math.nextafter(rows[-1].start_s, math.inf)}
-        connection.execute(tables.sketches.insert(), row)
+        place = {"start_s": rows[0].start_s, "end_s": math.nextafter(rows[-1].start_s, math.inf)}
+        drawn = {"entries": entries.tobytes(), "codes": codes.tobytes()}
+        connection.execute(tables.sketches.insert(), {"video_id": video_id, "kind": kind, **place, **drawn})
     videos = tables.videos
     connection.execute(videos.update().filter_by(id=video_id).values(sketched=videos.c.sketched + 1))
 

@@ -177,7 +177,10 @@ def test_a_guess_is_read_from_the_nearest_text_that_holds_an_option(ask, endpoin
         return "No" if "Yes or No" in text else "XK-42" if "Possible answers" in text else None
 
     endpoint.script = doubt
-    reply = ask("Which code does the harbour have?", options=["the harbour code QQ-1", "XK-42"])
+    reply = ask(
+        "What is written on a big wooden signpost beside the harbour entrance?",
+        options=["harbour entrance", "XK-42"],
+    )
     assert (reply["choice"], reply["found"], reply["citations"]) == ("B", False, [])
 
 

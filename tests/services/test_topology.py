@@ -49,6 +49,7 @@ def test_workers_share_a_batch_finish_a_dead_ones_work_and_a_dump_restores_it(tm
             process, client = site.serve("--no-ingest")
             assert findings(client, ids[0]) == known
             assert {h["video_id"] for h in client.post("/search", json=everywhere).json()["hits"]} == set(ids)
-        refusal = client.post("/search", json=everywhere)
+        assert client.post("/search", json=everywhere).json()["hits"]
+        refusal = client.post("/search", json={"moves_like": {"video_id": ids[0], "time_s": 1}})
         assert refusal.status_code == 503 and "ChromaDB" in refusal.json()["detail"]
         assert differences(open_database(url)) == []

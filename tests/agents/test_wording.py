@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.options import option_named
+from agents.question import Answer, Question
 from agents.strategies.auto.counting import nearest_option
 from agents.strategies.auto.plan import without_inventions
+from agents.strategies.auto.reading import as_stated
 from agents.strategies.auto.times import named_span
 from memory.records import Span
 
@@ -84,3 +86,17 @@ def test_an_answer_in_words_names_an_option(text, options, index):
 )
 def test_a_count_of_three_meets_its_option(options, index):
     assert nearest_option(options, 3) == index
+
+
+@pytest.mark.parametrize(
+    ("options", "choice"),
+    [
+        (["on Friday", "on Monday", "on Sunday"], "B"),
+        (["Tuesday", "Monday"], "A"),
+        (["Friday", "Monday", "Tuesday"], "A"),
+        (["Yes", "No"], "A"),
+    ],
+)
+def test_a_choice_gives_way_to_the_only_option_that_is_stated(options, choice):
+    quotes = ["We meet every Monday, and have no post on Tuesday."]
+    assert as_stated(Answer(options[0], "A"), Question("When?", options), quotes).choice == choice

@@ -1,6 +1,7 @@
 """Questions about one moment: a detail in it, when it is, or what happens at a named time."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.inquiry import Inquiry
@@ -8,7 +9,7 @@ from agents.options import denial
 from agents.question import Answer, Finding
 from agents.strategies.auto import conclusion, movement
 from agents.strategies.auto.plan import Plan, scene_of
-from agents.strategies.auto.reading import source_of
+from agents.strategies.auto.reading import as_stated, source_of
 from agents.strategies.auto.sighting import (
     FOUND,
     Sighting,
@@ -89,7 +90,7 @@ async def _doubt(inquiry: Inquiry, nearest: Sighting | None) -> Finding:
     named = any(terms_of(option) & quoted for option in options)
     if not (nearest and named and inquiry.meter.has_room(frames=0, calls=2)) or denial(options) is not None:
         return missing(nearest)
-    return replace(missing(nearest), answer=await replace(inquiry, silent=True).reason(nearest.quotes))
+    return replace(missing(nearest), answer=await _from_text(inquiry, nearest.quotes))
 
 
 async def _final_frames(inquiry: Inquiry, best: Sighting) -> list[Frame]:
@@ -110,10 +111,16 @@ async def _read(inquiry: Inquiry, best: Sighting) -> Finding:
     """Answer from speech and screen text, and cite the line that the answer came from."""
     reasoner, footage = inquiry.team.reasoner, best.footage
     frames = await inquiry.even_frames(reasoner, footage, best.window, 2) if reasoner.sees else ()
-    answer = await inquiry.reason(best.quotes, frames)
+    answer = await _from_text(inquiry, best.quotes, frames)
     line = await asyncio.to_thread(source_of, answer.text, inquiry.question.text, footage, best.section)
     citation = inquiry.cite(footage, line, line.text, best.confidence) if line else best.evidence("")
     return Finding(answer, [citation], True, best.confidence)
+
+
+async def _from_text(inquiry: Inquiry, quotes: Sequence[str], frames: Sequence[Frame] = ()) -> Answer:
+    answer = await inquiry.reason(quotes, frames)
+    small = (await inquiry.team.reasoner.profile()).small
+    return as_stated(answer, inquiry.question, quotes) if small and not frames else answer
 
 
 async def _when_in_words(inquiry: Inquiry, best: Sighting, scene: str) -> Finding:

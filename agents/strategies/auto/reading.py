@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from string import ascii_uppercase
 
 from agents.footage import Footage
+from agents.options import denial, option_named
+from agents.question import Answer, Question
 from memory.records import Hit, Passage, Span
 from memory.terms import terms_of
 
@@ -27,6 +30,15 @@ def section_around(footage: Footage, passage: Hit) -> Span:
 def heading_at(footage: Footage, time_s: float) -> str:
     screens = footage.library.contents.texts(footage.video.id, "screen", Span(time_s, time_s + 1e-3))
     return screens[0].title if screens else ""
+
+
+def as_stated(answer: Answer, question: Question, quotes: Sequence[str]) -> Answer:
+    """A small reader may pick an option that the text never states, over the only one that it does."""
+    text, options = " ".join(quotes), question.options
+    if not answer.choice or denial(options) is not None or (stated := option_named(text, options)) is None:
+        return answer
+    own = terms_of(question.option(answer.choice)) - terms_of(options[stated])
+    return answer if not own or own & terms_of(text) else Answer(options[stated], ascii_uppercase[stated])
 
 
 def source_of(answer: str, question: str, footage: Footage, section: Span) -> Passage | None:

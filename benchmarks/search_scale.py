@@ -83,7 +83,7 @@ def sizes(data: Path) -> dict[str, Any]:
 
 
 def exact(library: Library, videos: Sequence[Video], queries: Sequence[Query]) -> list[dict[str, list[Hit]]]:
-    """For each query, the hits and the best stills from scoring every stored vector in these videos."""
+    """For each query, the hits, stills and passages that are best when every stored vector is scored."""
     search, contents = Search(library), library.contents
     stills, passages, picture_cosines, text_cosines = [], [], [], []
     pictures, words = np.array([q.picture for q in queries]).T, np.array([q.meaning for q in queries]).T
@@ -102,9 +102,11 @@ def exact(library: Library, videos: Sequence[Video], queries: Sequence[Query]) -
         shown = [Hit(*stills[row], score, "picture") for row, score in zip(rows, scores, strict=True)]
         shares = search.term_shares(query.text, None if len(passages) > MANY_PASSAGES else ids)
         read = contents.passages(ids={*shares, *(passages[row] for row in best(said, DEPTH))})
-        hits = [hit for hit in [*shown, *text_hits(query, *read, shares)] if hit.score >= WEAKEST]
-        merged = merge(hit for hit in hits if hit.video_id in ids)
-        results.append({"hits": list(islice(merged, TOP)), "stills": shown[:TOP]})
+        worded = sorted(
+            (h for h in text_hits(query, *read, shares) if h.video_id in ids), key=lambda h: -h.score
+        )
+        merged = merge(hit for hit in [*shown, *worded] if hit.score >= WEAKEST)
+        results.append({"hits": list(islice(merged, TOP)), "stills": shown[:TOP], "passages": worded[:TOP]})
     return results
 
 
@@ -157,9 +159,11 @@ def measure(work: Path, count: int) -> dict[str, Any]:
         for name, scope in scopes.items():
             truths = exact(library, library.catalog.matching(scope), queries)
             stills = [search.pictures(query, library.sketches(scope), TOP) for query in queries]
+            passages = [search.nearest_passages(query, library.sketches(scope), TOP) for query in queries]
             result[name] |= {
                 "recall": recall([truth["hits"] for truth in truths], replies[name][:count]),
                 "recall_of_stills": recall([truth["stills"] for truth in truths], stills),
+                "recall_of_passages": recall([truth["passages"] for truth in truths], passages),
                 "sources": Counter(hit.source for truth in truths for hit in truth["hits"]),
             }
         truths = [exact(library, [video], [query])[0] for video, query in zip(singles, queries, strict=False)]

@@ -77,7 +77,7 @@ class Search:
             return []
         query = self.query(text)
         with ThreadPoolExecutor(1) as thread:  # a scan releases the GIL
-            said = thread.submit(self._nearest_passages, query, videos, limit)
+            said = thread.submit(self.nearest_passages, query, videos, limit)
             hits = [*self.pictures(query, videos, limit), *said.result()]
         if tag := self.motion_tag(text, query.words):
             hits += longest_moves(videos, tag, limit)
@@ -139,7 +139,8 @@ class Search:
                 shares[row] += weight
         return {row: weight / total for row, weight in shares.items()}
 
-    def _nearest_passages(self, query: Query, videos: Sequence[Sketched], limit: int) -> list[Hit]:
+    def nearest_passages(self, query: Query, videos: Sequence[Sketched], limit: int) -> list[Hit]:
+        """Enough of the best passages to make `limit` hits from, in no order."""
         ids, cosines = passage_cosines(videos, query.meaning)
         worded = [video.video_id for video in videos if len(video.passages.firsts)]
         shares = self.term_shares(query.text, None if len(ids) > MANY_PASSAGES else worded)

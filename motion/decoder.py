@@ -1,6 +1,7 @@
 """Decodes the picture from any time onward, and notes what is damaged."""
 
 import heapq
+import math
 from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -35,9 +36,11 @@ class Decoder:
     def __init__(self, path: str | Path, info: MediaInfo, options: dict[str, str] | None = None) -> None:
         require_picture(info)
         self.skip_before_s = float("-inf")  # frames that nothing refers to are not decoded before this time
+        self.skip_gap_s = 0.0  # nor at any time, between two decoded frames that are at most this far apart
         self.damaged_s: list[float] = []  # frames that failed or were patched up
         self.missing_s: list[tuple[float, float]] = []  # ranges whose packets gave no frames
         self._skipped_s: deque[float] = deque(maxlen=1024)
+        self._kept_s: deque[float] = deque(maxlen=_LONGEST_B_RUN)
         self._path, self._info, self._options = path, info, options or {}
         self._pending_s: list[float] = []  # a heap of the packets that have given no frame yet
         self._shown_until_s: float | None = None
@@ -52,7 +55,7 @@ class Decoder:
             first_aspect = cast(av.VideoStream, stream).sample_aspect_ratio
             unstamped = stream.container.format.name in DECODE_ORDER_FORMATS
             last_s = float("-inf")
-            for frame in self._decode(codec, packets, self._info.codec in _SKIPPING_CODECS and not unstamped):
+            for frame in self._decode(codec, packets, _can_skip(self._info, codec) and not unstamped):
                 time_s = self._time_s(frame, unstamped)
                 if time_s > last_s and time_s > -1e-4:
                     last_s = time_s
@@ -77,12 +80,21 @@ class Decoder:
                 if self._shown_until_s is None:
                     self._shown_until_s = max(time_s, 0.0)
                 if can_skip:
-                    codec.skip_frame = "NONREF" if time_s < self.skip_before_s else "DEFAULT"
+                    codec.skip_frame = "NONREF" if self._is_spare(time_s) else "DEFAULT"
             try:
                 yield from codec.decode(packet)
             except av.FFmpegError:
                 if packet is not None:
                     self.damaged_s.append(time_s)
+
+    def _is_spare(self, time_s: float) -> bool:
+        """A B-frame's packet comes after those of the frames on both sides of it."""
+        before_s = max((kept_s for kept_s in self._kept_s if kept_s < time_s), default=-math.inf)
+        after_s = min((kept_s for kept_s in self._kept_s if kept_s > time_s), default=math.inf)
+        if time_s < self.skip_before_s or after_s - before_s <= self.skip_gap_s:
+            return True
+        self._kept_s.append(time_s)
+        return False
 
     def _time_s(self, frame: av.VideoFrame, unstamped: bool) -> float:
         """Without stamps, frames take the packets' times in order, and key frames correct any drift."""
@@ -108,3 +120,11 @@ class Decoder:
         failed = bool(self.damaged_s) and self.damaged_s[-1] >= start_s
         if end_s - start_s > _SHORTEST_LOSS_S and dropped > (0 if failed else _LONGEST_B_RUN):
             self.missing_s.append((round(start_s, 6), round(end_s, 6)))
+
+
+def _can_skip(info: MediaInfo, codec: VideoCodecContext) -> bool:
+    """In HEVC, a frame marked as unreferenced may serve a higher temporal layer, so there must be none."""
+    if info.codec != "hevc":
+        return info.codec in _SKIPPING_CODECS
+    record = codec.extradata or b""  # an HEVCDecoderConfigurationRecord starts with its version, 1
+    return len(record) > 21 and record[0] == 1 and (record[21] >> 3) & 7 == 1

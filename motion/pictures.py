@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from motion import tracking
 from motion.decoder import Shown
@@ -18,6 +19,8 @@ _LARGEST_CLOSE_UP = 0.3  # of the frame's area; a larger crop shows nothing that
 _SMALLEST_CLOSE_UP = 0.25  # of the frame's shorter side
 _CHANGE_LEVELS = 14.0
 _COMPARE_SIDE_PX = 128
+# A clock's digits lie this near the top or bottom, and take at most these shares of the rows and columns.
+_CLOCK_MARGIN, _CLOCK_ROWS, _CLOCK_COLUMNS = 1 / 6, 0.12, 0.12
 
 
 class PictureChooser:
@@ -32,14 +35,19 @@ class PictureChooser:
         time_s = shown.time_s if block.start_s <= shown.time_s < block.end_s else block.start_s
         pixels = self._renderer.still(shown, MAX_SIDE_PX)
         small = _shrunk(pixels)
-        changed = block.cut or self._last_changed is None or _differs(self._last_changed, small)
-        if changed:
+        if changed := block.cut or self._shows_news(small, block):
             self._last_changed = small
         pictures = [Picture(block.start_s, time_s, to_jpeg(pixels), None, changed)]
         if changed and (box := self._close_up(block, time_s)):
             crop = self._renderer.still(shown, _CLOSE_UP_SIDE_PX, box)
             pictures.append(Picture(block.start_s, time_s, to_jpeg(crop), box, True))
         return pictures
+
+    def _shows_news(self, small: Pixels, block: Block) -> bool:
+        if self._last_changed is None or self._last_changed.shape != small.shape:
+            return True
+        changes = _changes(self._last_changed, small)
+        return bool(changes.any()) and (bool(block.regions) or not _is_clock(changes))
 
     def _representative(self, block: Block, steps: Sequence[Step]) -> Shown:
         """The most active of the frames that were kept, with a preference for the middle."""
@@ -77,10 +85,16 @@ def _shrunk(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
 
-def _differs(old: Pixels, new: Pixels) -> bool:
+def _changes(old: Pixels, new: Pixels) -> NDArray[np.bool_]:
     """Shrinking averages noise away, while an object a fiftieth of the frame across still stands out."""
-    if old.shape != new.shape:
-        return True
     difference = new.astype(np.float32) - old
     exposure = np.clip(np.median(difference, axis=(0, 1)), -_CHANGE_LEVELS, _CHANGE_LEVELS)
-    return float(cv2.blur(np.abs(difference - exposure).max(axis=2), (2, 2)).max()) > _CHANGE_LEVELS
+    return np.asarray(cv2.blur(np.abs(difference - exposure).max(axis=2), (2, 2)) > _CHANGE_LEVELS)
+
+
+def _is_clock(changes: NDArray[np.bool_]) -> bool:
+    """Security cameras stamp the time on the picture, which would make every one of their blocks new."""
+    rows, columns = changes.any(axis=1), changes.any(axis=0)
+    margin = round(_CLOCK_MARGIN * len(rows))
+    is_small = rows.mean() <= _CLOCK_ROWS and columns.mean() <= _CLOCK_COLUMNS
+    return bool(is_small and not rows[margin : len(rows) - margin].any())

@@ -16,6 +16,7 @@ from motion.thumbnails import Cells, Thumbnailer, cell_means
 from motion.vectors import EXPORT_OPTIONS, EXPORTING_CODECS, Grid, stored_grid
 
 LONGEST_ANCHOR_GAP_S = 0.21  # with P-frames further apart than this, quick movements would be missed
+_LONGEST_SKIP_S = 0.14  # about one step
 _KEEP_EVERY_S = 0.45
 
 
@@ -39,12 +40,15 @@ def uses_stored_vectors(info: MediaInfo) -> bool:
 
 def analysis_decoder(path: str | Path, info: MediaInfo) -> Decoder:
     """A decoder that leaves out what analysis does not need."""
-    if not uses_stored_vectors(info):
-        return Decoder(path, info)
     # Without deblocking, errors build up until the next key frame. Shrinking an HD frame hides most.
     rough = min(info.width, info.height) >= 720 and info.longest_gop_s <= 300 * info.frame_s
-    decoder = Decoder(path, info, {**EXPORT_OPTIONS, "skip_loop_filter": "all" if rough else "default"})
-    decoder.skip_before_s = math.inf
+    options = {"skip_loop_filter": "all"} if rough and info.codec in ("h264", "hevc") else {}
+    if uses_stored_vectors(info):
+        decoder = Decoder(path, info, options | EXPORT_OPTIONS)
+        decoder.skip_before_s = math.inf
+    else:
+        decoder = Decoder(path, info, options)
+        decoder.skip_gap_s = _LONGEST_SKIP_S
     return decoder
 
 

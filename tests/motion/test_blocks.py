@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import pytest
 
@@ -76,6 +77,19 @@ def test_held_frames_and_longer_sound_are_covered_without_warnings(tmp_path):
 def test_results_repeat_and_do_not_depend_on_pictures(tmp_path):
     path = write_video(tmp_path / "a.mp4", with_object(film(scenery(), 2, pan=0.1), lambda t: (0.5, 0.2 * t)))
     assert measure(path) == measure(path) == analyse(path, pictures=True).blocks
+
+
+def test_a_ticking_clock_is_no_change_but_a_new_subtitle_is(tmp_path):
+    frames = [scenery(size=(640, 360)).copy() for _ in range(80)]
+    for index, frame in enumerate(frames):
+        for text, at in (
+            (f"12:30:{index // 10:02}", (10, 24)),
+            ("Who left this here?" * (index >= 40), (180, 340)),
+        ):
+            cv2.putText(frame, text, at, cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255, 255, 255), 2)
+    path = write_video(tmp_path / "a.mp4", frames, fps=10, options={"preset": "veryfast", "g": "20"})
+    changed = [picture.changed for picture in analyse(path, pictures=True).pictures if not picture.box]
+    assert changed == [True, False, True, False]
 
 
 def test_noise_is_no_change_but_a_small_object_is(tmp_path):

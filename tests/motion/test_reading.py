@@ -12,6 +12,7 @@ from motion.errors import MediaError
 from motion.frames import read_frames
 from motion.probe import probe
 from motion.records import MediaInfo
+from motion.samples import analysis_decoder
 from tests.clips import make_clip, solid, tone, write_audio, write_video
 from tests.motion.measure import analyse, counter, index_of, rgb
 
@@ -43,6 +44,20 @@ def test_any_time_gives_the_frame_that_a_player_shows(tmp_path, name, encoding):
     for offset_s in (0, 0.03):
         jpegs = read_frames(path, info, [index / 25 + offset_s for index in indices], max_side=64)
         assert [index_of(jpeg) for jpeg in jpegs] == [index % 400 for index in indices]
+
+
+@pytest.mark.parametrize(("layers", "skips"), [(0, True), (3, False)])
+def test_hevc_is_thinned_to_about_a_step_unless_it_has_temporal_layers(tmp_path, layers, skips):
+    settings = f"log-level=none:pools=1:qp=10:b-adapt=0:bframes=3:temporal-layers={layers}"
+    options = {"preset": "ultrafast", "x265-params": settings}
+    info = probe(
+        path := write_video(tmp_path / "a.mp4", counter(60), codec="libx265", options=options, fps=15)
+    )
+    gaps = np.diff([round(15 * shown.time_s) for shown in analysis_decoder(path, info).frames(0)])
+    assert gaps.max() == (2 if skips else 1)
+    indices = [1, 22, 23, 37, 59]
+    jpegs = read_frames(path, info, [index / 15 for index in indices], max_side=64)
+    assert [index_of(jpeg) for jpeg in jpegs] == indices
 
 
 def test_an_edit_list_hides_the_frames_before_it(tmp_path):

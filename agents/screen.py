@@ -1,5 +1,6 @@
 """Reads the text in a frame with RapidOCR, whose models come in its wheel."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,9 +9,12 @@ from typing import Any
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 import memory.runtime  # noqa: F401  (switches ONNX Runtime's telemetry off)
-from agents.screen_gate import likeliest_patches, rescale, shows_fine_print
+from agents.screen_gate import Band, bands_of_words, likeliest_patches, rescale, shows_fine_print
+
+Rows = NDArray[np.bool_]
 
 # Finding a line takes fewer pixels than reading it, and costs more.
 DETECT_SCALE = 2 / 3
@@ -18,6 +22,8 @@ DETECT_SIDE_PX = 960
 DETECTOR_STRIDE_PX = 32
 # The gate opens when the detector is this sure over a patch the size of a short, small word.
 GATE_PROBABILITY, GATE_WORD_PX = 0.6, (8, 2)
+WHOLE: Band = (0.0, 1.0)
+BAND_MARGIN, MOST_ROWS = 0.02, 0.6
 MIN_SCORE = 0.8
 # Icons and textures pass for a letter or two.
 SHORT_CHARS, MIN_SHORT_SCORE = 2, 0.95
@@ -46,38 +52,52 @@ class ScreenReader:
     def __init__(self) -> None:
         self._last_lines: list[Line] = []
 
-    def holds_text(self, jpeg: bytes) -> bool:
-        """Whether a thumbnail of about 512 px is worth reading at full size."""
-        picture = _picture(jpeg)
+    def text_bands(self, thumbnail: bytes) -> list[Band]:
+        """Where a picture of about 512 px may hold text. With none, it is not worth reading at full size."""
+        picture = _picture(thumbnail)
         if shows_fine_print(picture):
-            return True
-        batch = likeliest_patches(picture).transpose(2, 0, 1)[np.newaxis].astype(np.float32) / 127.5 - 1
-        probability = self._detector.session(batch)[0, 0]
-        return bool(
-            cv2.blur(probability, GATE_WORD_PX, borderType=cv2.BORDER_CONSTANT).max() >= GATE_PROBABILITY
-        )
+            return [WHOLE]
+        mosaic, bands = likeliest_patches(picture)
+        batch = mosaic.transpose(2, 0, 1)[np.newaxis].astype(np.float32) / 127.5 - 1
+        words = cv2.blur(self._detector.session(batch)[0, 0], GATE_WORD_PX, borderType=cv2.BORDER_CONSTANT)
+        return bands_of_words(words >= GATE_PROBABILITY, bands)
 
-    def read(self, jpeg: bytes) -> str:
-        """The frame's rows of text from top to bottom, with " | " between the columns of a row."""
-        picture = _picture(jpeg)
-        self._last_lines = lines = [
-            self._read_line(picture, corners) for corners in self._find_lines(picture)
-        ]
-        return reading_order([line for line in lines if _is_legible(line)])
+    def read(self, frames: Iterable[tuple[bytes, Sequence[Band]]]) -> Iterator[str]:
+        """For frames in order, with their `text_bands`: rows from the top, with " | " between columns.
 
-    def _find_lines(self, picture: MatLike) -> list[MatLike]:
+        Finding lines is the main cost, so it is confined to those bands and to the lines of the frame before,
+        which is all that a logo, a clock or a false alarm needs. Text at a new height opens the whole frame.
+        """
+        lines: list[Line] = []
+        for jpeg, bands in frames:
+            picture = _picture(jpeg)
+            known = [_band_of(line, picture) for line in lines]
+            rows, known_rows = _rows_of(picture, [*bands, *known]), _rows_of(picture, known)
+            lines = self._legible_lines(picture, rows, lines)
+            if not (rows.all() or all(known_rows[int(_middle_px(line))] for line in lines)):
+                lines = self._legible_lines(picture, _rows_of(picture, [WHOLE]), lines)
+            yield reading_order(lines)
+
+    def _legible_lines(self, picture: MatLike, rows: Rows, before: list[Line]) -> list[Line]:
+        found, earlier = self._find_lines(picture, rows), before or self._last_lines
+        self._last_lines = lines = [self._read_line(picture, corners, earlier) for corners in found]
+        return [line for line in lines if _is_legible(line)]
+
+    def _find_lines(self, picture: MatLike, rows: Rows) -> list[MatLike]:
         scale = min(1.0, max(DETECT_SCALE, DETECT_SIDE_PX / max(picture.shape)))
-        small = rescale(picture, scale)
+        small = rescale(picture[rows], scale)
         if min(small.shape[:2]) < DETECTOR_STRIDE_PX:
             return []
         found = self._detector(small)
         boxes = [(corners / scale).astype(np.float32) for corners in found.boxes] if len(found) else []
+        for corners in boxes:
+            corners[:, 1] = np.flatnonzero(rows).take(corners[:, 1].round().astype(int), mode="clip")
         return sorted(boxes, key=cv2.contourArea, reverse=True)[:MAX_LINES]
 
-    def _read_line(self, picture: MatLike, corners: MatLike) -> Line:
+    def _read_line(self, picture: MatLike, corners: MatLike, earlier: list[Line]) -> Line:
         from rapidocr.utils.process_img import get_rotate_crop_image
 
-        for known in self._last_lines:
+        for known in earlier:
             if np.abs(known.corners - corners).max() <= SAME_BOX_PX:
                 now = get_rotate_crop_image(picture, known.corners)
                 if cv2.absdiff(_grey(now), known.pixels).max() <= SAME_PIXEL_LEVELS:
@@ -121,6 +141,20 @@ def _join(row: list[Line]) -> str:
 
 def _middle_px(line: Line) -> float:
     return line.box[1] + line.box[3] / 2
+
+
+def _band_of(line: Line, picture: MatLike) -> Band:
+    _, top, _, height = line.box
+    return top / len(picture), (top + height) / len(picture)
+
+
+def _rows_of(picture: MatLike, bands: Iterable[Band]) -> Rows:
+    """The rows in and near these bands, or all if that is most of them."""
+    height = len(picture)
+    rows, margin = np.zeros(height, bool), max(BAND_MARGIN * height, DETECTOR_STRIDE_PX * 3 / 4)
+    for top, bottom in bands:
+        rows[max(0, round(top * height - margin)) : max(0, round(bottom * height + margin))] = True
+    return rows | (rows.mean() > MOST_ROWS)
 
 
 def _is_legible(line: Line) -> bool:

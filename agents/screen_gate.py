@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+Band = tuple[float, float]  # top and bottom, as fractions of the height
+
 PATCH_WIDTH_PX, PATCH_HEIGHT_PX = 64, 24
 COLUMNS = 4
 # The scales at which the thumbnail is searched, from small print to titles, and the patches taken at each.
@@ -23,12 +25,23 @@ def shows_fine_print(picture: MatLike) -> bool:
     return _is_printed_page(grey) or _holds_paragraph(grey)
 
 
-def likeliest_patches(picture: MatLike) -> MatLike:
-    """A mosaic a sixth the size of the thumbnail, which holds text if the thumbnail does."""
-    patches = []
-    for scale, count in LEVELS:
-        patches += _best_patches(rescale(picture, scale), count)
-    return np.vstack([np.hstack(patches[at : at + COLUMNS]) for at in range(0, len(patches), COLUMNS)])
+def likeliest_patches(picture: MatLike) -> tuple[MatLike, list[Band]]:
+    """A mosaic a sixth the size of the thumbnail, which holds text if that does, and each patch's band."""
+    found = [patch for scale, count in LEVELS for patch in _best_patches(rescale(picture, scale), count)]
+    patches, bands = zip(*found, strict=True)
+    rows = [np.hstack(patches[at : at + COLUMNS]) for at in range(0, len(patches), COLUMNS)]
+    return np.vstack(rows), list(bands)
+
+
+def bands_of_words(words: MatLike, patch_bands: list[Band]) -> list[Band]:
+    """Where the words that are marked in a map of the mosaic lie in the thumbnail."""
+    by_patch = words.reshape(-1, PATCH_HEIGHT_PX, COLUMNS, PATCH_WIDTH_PX).any(axis=3).swapaxes(1, 2)
+    bands = []
+    for marked, (top, bottom) in zip(by_patch.reshape(-1, PATCH_HEIGHT_PX), patch_bands, strict=True):
+        if len(rows := np.flatnonzero(marked)):
+            row_height, spill = (bottom - top) / PATCH_HEIGHT_PX, len(rows)  # only a word's core is marked
+            bands.append((top + (rows[0] - spill) * row_height, top + (rows[-1] + 1 + spill) * row_height))
+    return bands
 
 
 def rescale(picture: MatLike, scale: float) -> MatLike:
@@ -51,13 +64,14 @@ def _holds_paragraph(grey: MatLike) -> bool:
     return bool((is_level & (weakest >= STRIPE_LEVELS)).any())
 
 
-def _best_patches(picture: MatLike, count: int) -> list[MatLike]:
+def _best_patches(picture: MatLike, count: int) -> list[tuple[MatLike, Band]]:
     score = _line_score(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
     reach_x, reach_y = PATCH_WIDTH_PX * 3 // 4, PATCH_HEIGHT_PX // 2
     patches = []
     for _ in range(count):
         x, y = cv2.minMaxLoc(score)[3]
-        patches.append(cv2.getRectSubPix(picture, (PATCH_WIDTH_PX, PATCH_HEIGHT_PX), (x + 0.5, y + 0.5)))
+        pixels = cv2.getRectSubPix(picture, (PATCH_WIDTH_PX, PATCH_HEIGHT_PX), (x + 0.5, y + 0.5))
+        patches.append((pixels, ((y - reach_y) / len(picture), (y + reach_y) / len(picture))))
         score[max(0, y - reach_y) : y + reach_y, max(0, x - reach_x) : x + reach_x] = 0
     return patches
 

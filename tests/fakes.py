@@ -69,11 +69,8 @@ class Silent:
     def transcribe(self, samples, offset_s):
         return []
 
-    def holds_text(self, jpeg):
-        return False
-
-    def read(self, jpeg):
-        return ""
+    def text_bands(self, thumbnail):
+        return []
 
 
 class ScriptedEndpoint:

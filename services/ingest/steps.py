@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from motion.frames import read_frames
 from motion.packets import TOLERANCE_S
 from motion.pool import DecoderPool
 from motion.subtitles import Cue, embedded_cues
+from services.ingest.screens import read_screens
 
 Result = TypeVar("Result")
 SPEECH_STEP_S = 180.0
@@ -57,28 +58,21 @@ class Ingest:
             loop,
         )
         self._decoders = DecoderPool()
-        self._ahead: dict[tuple[str, Chunk], Future[ChunkAnalysis]] = {}
+        self._readers = ThreadPoolExecutor(self._decoders.workers, thread_name_prefix="screen")
+        self._ahead: dict[tuple[str, str, Chunk], Future[Any]] = {}
         self._summaries: dict[str, Future[list[str]]] = {}
 
     def plan(self, video: Video) -> Iterator[Step]:
         info = video.info
         chunks = plan_chunks(self.library.folder.source(video.id), info) if info.has_video else []
-        for index, chunk in enumerate(chunks):
-            ahead = chunks[index : index + self._decoders.workers + 1]
-            yield Step(
-                "pictures",
-                f"pictures {chunk.start_s}",
-                chunk.end_s - chunk.start_s,
-                partial(self._pictures, video, ahead),
-            )
-        for chunk in chunks:  # whatever the settings, since a workflow must resume with the same steps
-            span = Span(chunk.start_s, chunk.end_s)
-            yield Step(
-                "screen text",
-                f"screen {span.start_s}",
-                span.length_s / 5 if self._screen else 0,
-                partial(self._read_screen, video, span),
-            )
+        aheads = [chunks[index : index + self._decoders.workers + 1] for index in range(len(chunks))]
+        for chunk, ahead in zip(chunks, aheads, strict=True):
+            weight = chunk.end_s - chunk.start_s
+            yield Step("pictures", f"pictures {chunk.start_s}", weight, partial(self._pictures, video, ahead))
+        # Whatever the settings, since a workflow must resume with the same steps.
+        for chunk, ahead in zip(chunks, aheads, strict=True):
+            weight = (chunk.end_s - chunk.start_s) / 5 if self._screen else 0
+            yield Step("screen text", f"screen {chunk.start_s}", weight, partial(self._screens, video, ahead))
         # Speech follows the screen, as it is embedded with the title that it is spoken under.
         yield Step("speech", "subtitles", 1, partial(self._subtitles, video), once=False)
         for index in range(math.ceil(info.duration_s / SPEECH_STEP_S) if info.has_audio else 0):
@@ -93,23 +87,32 @@ class Ingest:
     def abandon(self, video_id: str) -> None:
         """Drop the work that was started ahead for a video."""
         for key in [key for key in list(self._ahead) if key[0] == video_id]:
-            if analysis := self._ahead.pop(key, None):
-                analysis.cancel()
+            if work := self._ahead.pop(key, None):
+                work.cancel()
         if summary := self._summaries.pop(video_id, None):
             summary.cancel()
 
     def close(self) -> None:
+        self._readers.shutdown(wait=False, cancel_futures=True)
         self._decoders.close()
         for summary in list(self._summaries.values()):
             summary.cancel()
 
-    def _pictures(self, video: Video, ahead: Sequence[Chunk], _: Any) -> None:
-        """Index the first of these chunks, while the decoders start on the others."""
+    def _first_of(
+        self, stage: str, video: Video, ahead: Sequence[Chunk], start: Callable[[Chunk], Future[Result]]
+    ) -> Future[Result]:
+        """The work on the first of these chunks. That on the others starts too, so that no core waits."""
         for chunk in ahead:
-            if (video.id, chunk) not in self._ahead:
-                self._ahead[video.id, chunk] = self._decode(analyse_chunk, video, chunk, pictures=True)
+            if (video.id, stage, chunk) not in self._ahead:
+                self._ahead[video.id, stage, chunk] = start(chunk)
+        return self._ahead.pop((video.id, stage, ahead[0]))
+
+    def _pictures(self, video: Video, ahead: Sequence[Chunk], _: Any) -> None:
+        work = self._first_of(
+            "pictures", video, ahead, partial(self._decode, analyse_chunk, video, pictures=True)
+        )
         self.library.pictures.load()
-        analysis = self._ahead.pop((video.id, ahead[0])).result()
+        analysis = work.result()
         span = Span(ahead[0].start_s, ahead[0].end_s)
         self.library.store_chunk(video.id, span, analysis)
         self.library.catalog.warn(video.id, analysis.warnings, damaged=_damaged(span, analysis))
@@ -139,30 +142,14 @@ class Ingest:
             return min(time_s, video.info.duration_s)
         return self._decode(quiet_point, video, time_s).result()
 
-    def _read_screen(self, video: Video, span: Span, _: Any) -> None:
-        """Read each picture that changed and holds text. Its text lasts until the picture changes again."""
-        if not (screen := self._screen):
-            return
-        library = self.library
-        changed = [
-            s for s, vector in library.contents.stills(video.id, span) if vector is not None and not s.box
-        ]
-        ends_s = [still.start_s for still in changed[1:]] + [span.end_s]
-        with ThreadPoolExecutor(self._decoders.workers) as threads:
-            gates = threads.map(lambda still: screen.holds_text(library.still_jpeg(video.id, still)), changed)
-            worth = [
-                (still, end_s) for still, end_s, gate in zip(changed, ends_s, gates, strict=False) if gate
-            ]
-            times_s = [still.time_s for still, _ in worth]
-            frames = self._decode(read_frames, video, times_s, max_side=SCREEN_PX).result() if worth else []
-            texts = list(threads.map(screen.read, frames))
-        screens: list[Passage] = []
-        for (still, end_s), text in zip(worth, texts, strict=True):
-            if screens and screens[-1].text == text and screens[-1].end_s == still.start_s:
-                screens[-1] = replace(screens[-1], end_s=end_s)
-            elif text:
-                screens.append(Passage(still.start_s, end_s, "screen", text))
-        library.store_texts(video.id, span, "screen", screens)
+    def _screens(self, video: Video, ahead: Sequence[Chunk], _: Any) -> None:
+        def frames_at(times_s: list[float]) -> list[bytes]:
+            return self._decode(read_frames, video, times_s, max_side=SCREEN_PX).result()
+
+        if screen := self._screen:
+            start = partial(self._readers.submit, read_screens, screen, self.library, video.id, frames_at)
+            screens = self._first_of("screen", video, ahead, start).result()
+            self.library.store_texts(video.id, Span(ahead[0].start_s, ahead[0].end_s), "screen", screens)
 
     def _summarise(self, video: Video, report: Callable[[float], None]) -> None:
         catalog = self.library.catalog

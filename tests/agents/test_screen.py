@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from agents.screen import Line, ScreenReader, reading_order
+from agents.screen import WHOLE, Line, ScreenReader, reading_order
 from tests.clips import scenery
 
 
@@ -29,6 +29,10 @@ def jpeg(image, side_px=1920):
     image.thumbnail((side_px, side_px))
     image.save(file := io.BytesIO(), "JPEG", quality=85)
     return file.getvalue()
+
+
+def read(reader, *images):
+    return list(reader.read((jpeg(image), reader.text_bands(jpeg(image, 512))) for image in images))
 
 
 def line(text, left, top, width=100, height=30):
@@ -61,18 +65,41 @@ def test_the_gate_passes_fine_print_paragraphs_and_signs(reader):
     )
     sign = frame([], scenery(2))
     sign.paste(frame([("Gate 27", 48, (15, 10))], size=(210, 80)), (800, 200))
-    assert [reader.holds_text(jpeg(image, 512)) for image in (fine_print, window, sign)] == [True] * 3
+    assert all(reader.text_bands(jpeg(image, 512)) for image in (fine_print, window, sign))
 
 
 @pytest.mark.models
 def test_pictures_without_text_are_shut_out_and_read_as_nothing(reader):
     for image in (frame([]), frame([], scenery(3)), frame([], size=(1, 1)), frame([], size=(1900, 8))):
-        assert not reader.holds_text(jpeg(image, 512))
-        assert reader.read(jpeg(image)) == ""
+        assert not reader.text_bands(jpeg(image, 512))
+        assert list(reader.read([(jpeg(image), [WHOLE])])) == [""]
 
 
 @pytest.mark.models
 def test_small_print_is_read_and_one_changed_digit_is_noticed(reader):
     for code in ("KR-4836", "KR-4886", "KR-4886"):
         slide = frame([("The tidal turbine", 56, (80, 50)), (f"Permit code {code}", 14, (80, 670))])
-        assert reader.read(jpeg(slide)) == f"The tidal turbine\nPermit code {code}"
+        assert read(reader, slide) == [f"The tidal turbine\nPermit code {code}"]
+
+
+@pytest.mark.models
+def test_a_clock_is_followed_in_its_band_and_a_new_sign_is_still_read(reader, monkeypatch):
+    images = [frame([], scenery(4)) for _ in range(3)]
+    for second, image in enumerate(images):
+        clock = f"Porch 12:30:0{second}"
+        ImageDraw.Draw(image).text(
+            (20, 660), clock, "white", font_size=32, stroke_width=2, stroke_fill="black"
+        )
+    images[2].paste(frame([("Gate 27", 48, (15, 10))], size=(210, 80)), (800, 200))
+    searched, find_lines = [], reader._find_lines
+    monkeypatch.setattr(
+        reader, "_find_lines", lambda p, rows: searched.append(rows.mean()) or find_lines(p, rows)
+    )
+    assert read(reader, *images) == ["Porch 12:30:00", "Porch 12:30:01", "Gate 27\nPorch 12:30:02"]
+    assert searched.count(1) == 2
+
+
+@pytest.mark.models
+def test_text_that_the_gate_missed_is_read_once_any_text_is_found(reader):
+    image = frame([("Top line", 40, (80, 40)), ("Far below", 40, (80, 600))])
+    assert list(reader.read([(jpeg(image), [(0.04, 0.13)])])) == ["Top line\nFar below"]

@@ -1,9 +1,14 @@
 """The command line. Commands import what they need when they run, so that `--help` returns at once."""
 
+import gc
+
 import typer
 
 from services.cli import doctor, evaluate, library, mcp, motion, questions, service, train
 from services.cli.output import reporting_errors
+
+# At Python's 700, a command spends much of its start collecting while its libraries are imported.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Ask questions about long videos and see the moments that prove each answer.",
@@ -29,5 +34,6 @@ app.command()(train.train)
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with reporting_errors():
         app()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
@@ -13,6 +12,8 @@ from motion.times import clock
 from services.cli.output import JsonFlag, progress_bar, show, warn
 
 if TYPE_CHECKING:
+    from memory.catalog import Catalog
+    from memory.folder import DataFolder
     from services.client import Client, Json
     from services.settings import Settings
 
@@ -74,17 +75,13 @@ def ingest_file(client: "Client", file: Path, subtitles: Path | None = None, **f
 
 def list_videos(collection: Collection = None, as_json: JsonFlag = False) -> None:
     """List the library's videos."""
-    from memory.catalog import Catalog
-    from memory.database import open_database
-    from memory.folder import DataFolder
     from memory.records import Filter
     from services.schemas import VideoReply
     from services.settings import load_settings
 
     # Unlike ChromaDB, the catalog may be read beside its owner, which saves starting a gateway.
-    settings = load_settings()
-    DataFolder(settings.data_dir)
-    videos = Catalog(open_database(settings.catalog_url)).matching(Filter(collection=collection))
+    _, catalog = _open_catalog(load_settings())
+    videos = catalog.matching(Filter(collection=collection))
     show({"videos": [VideoReply.of(video).model_dump(mode="json") for video in videos]}, as_json, _table)
 
 
@@ -96,7 +93,10 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
     settings = load_settings()
     try:
         with own(settings.data_dir):
-            _remove_as_owner(settings, video_id)
+            # Loading ChromaDB would take longer than all the rest. The next gateway tidies the vectors away.
+            folder, catalog = _open_catalog(settings)
+            catalog.remove(catalog.get(video_id).id)
+            folder.remove(video_id)
     except OwnedError:
         from services.client import connect
 
@@ -105,14 +105,12 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
     show({"removed": video_id}, as_json, lambda _: [f"Removed {video_id}."])
 
 
-def _remove_as_owner(settings: "Settings", video_id: str) -> None:
-    """A gateway would take several times as long to start as this takes."""
-    from memory.embedders import PictureEmbedder, TextEmbedder
-    from services.storage import open_library
+def _open_catalog(settings: "Settings") -> "tuple[DataFolder, Catalog]":
+    from memory.catalog import Catalog
+    from memory.database import open_database
+    from memory.folder import DataFolder
 
-    embedders = PictureEmbedder(settings.picture_embedder), TextEmbedder(settings.text_embedder)
-    with closing(open_library(settings, *embedders)) as library:
-        library.delete(library.catalog.get(video_id).id)
+    return DataFolder(settings.data_dir), Catalog(open_database(settings.catalog_url))
 
 
 def media_in(folder: Path) -> list[Path]:

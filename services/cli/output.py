@@ -1,5 +1,6 @@
 """What commands print: results on standard output, progress and errors on standard error."""
 
+import gc
 import json
 import os
 import sys
@@ -82,4 +83,5 @@ def reporting_errors() -> Iterator[None]:
     if "dbos" in sys.modules:  # an ingest step may still be running; it resumes at the next start
         sys.stdout.flush()
         os._exit(code)
+    gc.freeze()  # the last collection would walk every library, only for the process to end
     sys.exit(code)

@@ -76,7 +76,9 @@ def test_from_ingest_to_removal(owner, settings, clip, tmp_path):
     with pytest.raises((ServiceError, UnknownVideoError), match="no video"):
         run("remove", video["id"])
     assert reply("list") == {"videos": []} and clip.read_bytes() == original
-    assert not list(settings.data_dir.glob("videos/*")) and not vector_ids(settings.data_dir)
+    assert not list(settings.data_dir.glob("videos/*"))
+    assert reply("search", "blue") == {"hits": []}
+    assert not vector_ids(settings.data_dir)  # they went when the search's gateway started
 
 
 def test_a_folder_carries_on_past_a_bad_file_and_skips_what_is_done(settings, models, clip, monkeypatch):
@@ -160,7 +162,7 @@ def test_search_starts_no_model_server(settings, monkeypatch):
     [
         (["--help"], {"numpy", "sqlalchemy", "pydantic"}),
         (["list"], {"chromadb", "av"}),
-        (["remove", "nothing"], {"av"}),
+        (["remove", "nothing"], {"chromadb", "av"}),
     ],
 )
 def test_commands_without_models_load_little(arguments, unused):

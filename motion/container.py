@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from motion.errors import MediaError
+from motion.errors import MediaError, MissingMediaError
 
 # Self-contained formats only: playlists and scripts (HLS, DASH, concat) would open other files or addresses.
 FORMATS = (
@@ -23,7 +23,7 @@ def open_media(path: str | Path) -> Iterator[InputContainer]:
     """Open a video or audio file, recognised by its content, and close it afterwards."""
     file = Path(path).absolute()
     if not file.is_file():
-        raise MediaError("The media file does not exist. Check its name, or upload it again.")
+        raise MissingMediaError("The media file does not exist. Check its name, or upload it again.")
     if file.stat().st_size == 0:
         raise MediaError("The file is empty. Copy or upload it again.")
     try:

@@ -16,7 +16,7 @@ from starlette.types import Message
 from agents.errors import EndpointError
 from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
 from memory.model_files import ModelUnavailableError
-from motion.errors import MediaError
+from motion.errors import MediaError, MissingMediaError
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
         log.error("The catalog failed: %s", getattr(error, "orig", error))
         return 503, "The catalog's database is unavailable or its disk is full. Check it, then try again."
-    if isinstance(error, FileNotFoundError | sa.exc.IntegrityError):
+    if isinstance(error, FileNotFoundError | MissingMediaError | sa.exc.IntegrityError):
         return 404, "The video's files are gone: it was deleted meanwhile, or the data folder was changed."
     for kind, status in STATUS.items():
         if isinstance(error, kind):

@@ -191,6 +191,14 @@ def test_an_unknown_id_is_404_everywhere(client):
     assert all(refused(response, 404, "'nothing'") for response in responses)
 
 
+def test_a_video_whose_file_goes_while_it_is_read_is_404(client, settings, tmp_path):
+    video = upload(client, colour_video(tmp_path / "going.mp4", ["red"], seed=11)).json()
+    (settings.data_dir / "videos" / video["id"] / "source").unlink()
+    assert refused(client.post("/ask", json=question(video, strategy="uniform")), 404, "deleted meanwhile")
+    assert refused(client.get(f"/videos/{video['id']}/frame"), 404, "deleted meanwhile")
+    client.delete(f"/videos/{video['id']}")
+
+
 def test_motion_and_memory(client, video):
     blocks = client.get(f"/videos/{video['id']}/motion?start_s=4.5&end_s=5").json()["blocks"]
     assert blocks and all(block["start_s"] < 5 and block["end_s"] > 4.5 for block in blocks)

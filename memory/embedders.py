@@ -98,11 +98,11 @@ class TextEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         self.load()
-        parts = []
-        for batch in _batches(texts, _BATCH):
+        parts, order = [], np.argsort([len(text) for text in texts])  # a batch is padded to its longest text
+        for batch in _batches([texts[index] for index in order], _BATCH):
             with runtime.device_turn():
                 parts.append(self._loaded.encode(list(batch), show_progress_bar=False))
-        return _join(parts, self._loaded.get_embedding_dimension())
+        return _join(parts, self._loaded.get_embedding_dimension())[np.argsort(order)]
 
 
 def _load_siglip(name: str) -> _Siglip:

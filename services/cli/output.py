@@ -81,6 +81,10 @@ def reporting_errors() -> Iterator[None]:
     else:
         code = 0
     if "dbos" in sys.modules:  # an ingest step may still be running; it resumes at the next start
+        from multiprocessing import util
+
+        # As a normal exit would, or the decoders' semaphores may be reported as leaked.
+        util._run_finalizers(0)  # type: ignore[attr-defined]
         sys.stdout.flush()
         os._exit(code)
     gc.freeze()  # the last collection would walk every library, only for the process to end

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -58,10 +59,13 @@ def analyse_file(path: str | Path) -> ChunkAnalysis:
     """The blocks and warnings of a whole file, on as many cores as fit in about 1 GB."""
     info = probe(path)
     chunks = plan_chunks(path, info)
-    fitting = int(_MEMORY_BYTES / (_DECODER_BYTES + _DECODER_BYTES_A_PIXEL * info.width * info.height))
-    with closing(DecoderPool(max(1, min(usable_cores(), len(chunks), fitting)))) as pool:
-        futures = [pool.submit(analyse_chunk, path, info, chunk, pictures=False) for chunk in chunks]
-        parts = [future.result() for future in futures]
+    analyse = partial(analyse_chunk, path, info, pictures=False)
+    if len(chunks) == 1:  # starting a decoder process would take as long as the work
+        parts = [analyse(chunks[0])]
+    else:
+        fitting = int(_MEMORY_BYTES / (_DECODER_BYTES + _DECODER_BYTES_A_PIXEL * info.width * info.height))
+        with closing(DecoderPool(max(1, min(usable_cores(), len(chunks), fitting)))) as pool:
+            parts = [future.result() for future in [pool.submit(analyse, chunk) for chunk in chunks]]
     if not any(part.blocks for part in parts):
         raise MediaError(
             "None of the picture could be decoded. Check that the file plays, then copy it again."

@@ -23,6 +23,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks.gauges import memory_gb
 from services.client import Client, connect
 from services.evaluation.formats import read_questions
 from services.evaluation.scoring import Reply, score
@@ -35,6 +36,7 @@ ABLATIONS = {"no-motion": ["--without", "motion"], "no-reflection": ["--without"
 @contextmanager
 def gateway(work: Path, *, background_pages: bool = False) -> Iterator[tuple[Client, psutil.Process]]:
     os.environ |= {"GOPZOOM_DATA_DIR": str(work / "data"), "GOPZOOM_BACKGROUND_PAGES": str(background_pages)}
+    (work / "data").mkdir(parents=True, exist_ok=True)
     withdraw(work / "data")
     with (
         (work / "log").open("w") as log,
@@ -43,30 +45,45 @@ def gateway(work: Path, *, background_pages: bool = False) -> Iterator[tuple[Cli
         try:
             while not published(work / "data") and server.poll() is None:
                 time.sleep(0.2)
+            if server.poll() is not None:
+                raise RuntimeError(f"The gateway did not start. See {log.name}.")
             with connect() as client:
                 client.json("POST", "/search", json={"query": "warm"})
-                while client.json("GET", "/models")["models"][0]["state"] not in ("ready", "failed"):
+                while _is_loading(client):
                     time.sleep(0.5)
                 yield client, psutil.Process(server.pid)
         finally:
             server.terminate()
 
 
-def ingest(client: Client, built: Path) -> dict[str, Any]:
-    began, stages = time.monotonic(), dict[str, float]()
-    video = client.upload(built / "video.mp4")
-    video = client.wait(
-        video, lambda now: stages.setdefault(now["stage"], round(time.monotonic() - began, 1))
+def _is_loading(client: Client) -> bool:
+    """The first embedded model, if there is one, loads at once. The others wait for a call."""
+    return any(
+        model["state"] not in ("ready", "failed") for model in client.json("GET", "/models")["models"][:1]
     )
-    return {
-        "status": video["status"],
-        "stages_began_s": stages,
-        "seconds": round(time.monotonic() - began, 1),
-    }
 
 
-def evaluate(built: Path, work: Path, name: str, limit: str) -> dict[str, Any]:
-    command = [GOPZOOM, "eval", built / "questions.jsonl", "--json", "--out", work / f"{name}.jsonl"]
+def ingest(client: Client, path: Path) -> dict[str, Any]:
+    """Seconds from the start of the upload. What an interrupted run left of this video is removed first."""
+    for known in client.json("GET", "/videos")["videos"]:
+        if known["name"] == path.name:
+            client.request("DELETE", f"/videos/{known['id']}")
+    began, reached_s = time.monotonic(), dict[str, float]()
+
+    def note(video: dict[str, Any]) -> None:
+        if video["stage"] not in ("queued", "pictures"):
+            reached_s.setdefault("pictures_s", time.monotonic() - began)
+        if video["searchable"]:
+            reached_s.setdefault("searchable_s", time.monotonic() - began)
+
+    note(video := client.wait(client.upload(path), note))
+    if video["status"] != "ready":
+        raise RuntimeError(f"{path.name} was not ingested. {video['error']}")
+    return {"video_s": video["duration_s"], **reached_s, "total_s": time.monotonic() - began}
+
+
+def evaluate(questions: Path, out: Path, name: str, limit: str = "") -> dict[str, Any]:
+    command = [GOPZOOM, "eval", questions, "--json", "--out", out]
     command += ABLATIONS.get(name, ["--strategy", name]) + (["--limit", limit] if limit else [])
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
@@ -101,12 +118,12 @@ def pages(client: Client, built: Path, work: Path) -> dict[str, Any]:
 def measure(client: Client, built: Path, work: Path, run: str) -> dict[str, Any]:
     name, _, limit = run.partition(":")
     if name == "ingest":
-        return ingest(client, built)
+        return ingest(client, built / "video.mp4")
     if name == "ceiling":
         return ceiling(client, built)
     if name == "pages":
         return pages(client, built, work)
-    return evaluate(built, work, name, limit)
+    return evaluate(built / "questions.jsonl", work / f"{name}.jsonl", name, limit)
 
 
 def main() -> None:
@@ -120,18 +137,11 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     built, work = arguments.built, arguments.work
-    (work / "data").mkdir(parents=True, exist_ok=True)
     for runs in arguments.runs:
         with gateway(work, background_pages=runs == "pages") as (client, server):
             for run in runs.split("+"):
                 result = measure(client, built, work, run)
-                resident_gb = (
-                    sum(p.memory_info().rss for p in [server, *server.children(recursive=True)]) / 1e9
-                )
-                print(
-                    json.dumps({"run": run, "resident_gb_at_end": round(resident_gb, 1), **result}),
-                    flush=True,
-                )
+                print(json.dumps({"run": run, "memory_gb": memory_gb(server), **result}), flush=True)
 
 
 if __name__ == "__main__":

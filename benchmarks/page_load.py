@@ -8,6 +8,8 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
+from services.ownership import Address
+
 WATCH = """window.seen = {};
 const watch = () => {
     const parts = {
@@ -23,16 +25,24 @@ const watch = () => {
     else document.title = "loaded";
 };
 watch();"""
+FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+PATIENCE_S = 60
 
-url, video_id, *key = sys.argv[1:]
-with sync_playwright() as playwright:
-    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+def load_ms(address: Address, video_id: str, time_s: float) -> dict[str, int]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.add_init_script(f"sessionStorage.setItem('gopzoom.key', {address.api_key or ''!r}); {WATCH}")
+        page.goto(f"{address.url}/#/videos/{video_id}?t={time_s}")
+        for _ in range(4 * PATIENCE_S):
+            if page.title() == "loaded":
+                return page.evaluate("seen")
+            page.wait_for_timeout(250)
+        raise TimeoutError(f"After {PATIENCE_S} s the page showed only {page.evaluate('seen')}.")
+
+
+if __name__ == "__main__":
+    url, video_id, *key = sys.argv[1:]
     for _ in range(5):
-        page = browser.new_page(viewport={"width": 1440, "height": 900})  # with an empty cache
-        page.add_init_script(f"sessionStorage.setItem('gopzoom.key', {''.join(key)!r}); {WATCH}")
-        page.goto(f"{url}/#/videos/{video_id}?t=5000")
-        while page.title() != "loaded":
-            page.wait_for_timeout(500)
-        print(page.evaluate("seen"))
-        page.close()
+        print(load_ms(Address(url, "".join(key)), video_id, 5000))

@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 
 from .build import build_joined, build_split
-from .labels import read_extra_questions, read_labels
+from .labels import LABELS, read_extra_questions, read_labels
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.long_video", description=__doc__)
     parser.add_argument("clips", type=Path, help="folder of source clips")
-    parser.add_argument("--labels", type=Path, default=Path(__file__).with_name("labels.toml"))
+    parser.add_argument("--labels", type=Path, default=LABELS)
     parser.add_argument(
         "--questions", type=Path, help="more questions: {clip, question, options, answer} a line"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .footage import FPS, Pixels, find_clips, read_clip, write_video
+from .footage import AS_RENDERED, FPS, Encoding, Pixels, find_clips, read_clip, write_video
 from .labels import ExtraQuestion, Labels, Split, Window
 from .plan import plan_video
 from .questions import write_questions
@@ -24,13 +24,14 @@ def build_split(
     minutes: float,
     seed: int,
     out: Path,
+    encoding: Encoding = AS_RENDERED,
 ) -> Rows:
     """One split's events amid filler, with questions of every kind."""
     paths = _paths(clips, labels.clips)
     rng = Random(seed)
     shots = plan_video(labels, split, minutes, rng)
     rows = write_questions(shots, labels, extra, split, rng)
-    _write_video(render(shots, labels, paths), out)
+    _write_video(render(shots, labels, paths), out, encoding)
     return _write_rows(rows, out)
 
 
@@ -63,9 +64,9 @@ def _paths(clips: Path, needed: Iterable[str]) -> dict[str, Path]:
     return paths
 
 
-def _write_video(frames: Iterable[Pixels], out: Path) -> None:
+def _write_video(frames: Iterable[Pixels], out: Path, encoding: Encoding = AS_RENDERED) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    write_video(frames, out / VIDEO_NAME)
+    write_video(frames, out / VIDEO_NAME, encoding)
 
 
 def _write_rows(rows: Rows, out: Path) -> Rows:

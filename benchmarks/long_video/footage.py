@@ -1,7 +1,9 @@
-"""Reading source clips and writing the finished video, both at one size and frame rate."""
+"""Reading source clips at one size and frame rate, and writing the finished video."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import av
 import cv2
@@ -58,12 +60,39 @@ def to_rgb(i420: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(i420, cv2.COLOR_YUV2RGB_I420), np.uint8)
 
 
-def write_video(frames: Iterable[Pixels], path: Path) -> None:
-    """Encode I420 frames with x264's own B-frames and key frames, as an ordinary file has them."""
+@dataclass(frozen=True)
+class Encoding:
+    """Frames are enlarged to `height`, and then get an ordinary file's bit rate, so they decode as slowly."""
+
+    height: int = HEIGHT
+    codec: Literal["h264", "hevc"] = "h264"
+    fps: int = FPS
+
+    @property
+    def width(self) -> int:
+        return self.height * WIDTH // HEIGHT
+
+    @property
+    def options(self) -> dict[str, str]:
+        pixel_rate = self.width * self.height * self.fps
+        if self.codec == "hevc":
+            quiet = "log-level=none:pools=1:frame-threads=1"
+            return {"preset": "ultrafast", "b": str(pixel_rate // 15), "x265-params": quiet}
+        if self.height > HEIGHT:
+            return {"preset": "superfast", "b": str(pixel_rate // 10), "threads": "1"}
+        return {"preset": "veryfast", "threads": "1"}
+
+
+AS_RENDERED = Encoding()
+
+
+def write_video(frames: Iterable[Pixels], path: Path, encoding: Encoding = AS_RENDERED) -> None:
+    """Encode I420 frames with the encoder's own B-frames and key frames, as an ordinary file has them."""
     partial = path.with_suffix(".partial")
     with av.open(str(partial), "w", format="mp4") as container:
-        stream = container.add_stream("libx264", rate=FPS, options={"preset": "veryfast", "threads": "1"})
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        encoder = {"h264": "libx264", "hevc": "libx265"}[encoding.codec]
+        stream = container.add_stream(encoder, rate=encoding.fps, options=encoding.options)
+        stream.width, stream.height, stream.pix_fmt = encoding.width, encoding.height, "yuv420p"
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_numpy_buffer(pixels, format="yuv420p")
             frame.pts = index

@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+LABELS = Path(__file__).with_name("labels.toml")
+
 Split = Literal["tune", "report"]
 Action = Literal["taken", "left", "cross", "hop"]
 Window = tuple[float, float]

@@ -76,7 +76,7 @@ def plan_video(labels: Labels, split: Split, minutes: float, rng: Random) -> lis
     shots = [events[0]]
     for event, low, high in zip(events[1:], [0, *cuts], [*cuts, spare], strict=True):
         for frames in _filler_lengths(SHORTEST_FILLER + high - low, rng):
-            shots.append(_filler({n: c for n, c in filler.items() if n != shots[-1].clip}, frames, rng))
+            shots.append(filler_shot({n: c for n, c in filler.items() if n != shots[-1].clip}, frames, rng))
         shots.append(event)
     starts = accumulate((shot.frames for shot in shots), initial=0)
     return [replace(shot, first_frame=start) for shot, start in zip(shots, starts, strict=False)]
@@ -154,7 +154,7 @@ def _filler_lengths(frames: int, rng: Random) -> list[int]:
     return [*lengths, frames]
 
 
-def _filler(clips: dict[str, Clip], frames: int, rng: Random) -> Shot:
+def filler_shot(clips: dict[str, Clip], frames: int, rng: Random) -> Shot:
     # Long clips are used more, but not in proportion, which would leave little variety.
     [name] = rng.choices(list(clips), [excerpt_frames(clip) ** 0.5 for clip in clips.values()])
     first, last = (View(rng.uniform(0.5, 0.95), rng.random(), rng.random()) for _ in range(2))

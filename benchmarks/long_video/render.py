@@ -1,7 +1,7 @@
 """Turns planned shots into frames."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -17,21 +17,21 @@ CUT_OUT_PX = 50  # the side of a square with the same area as a cut-out's box
 HOP_PX = 60
 
 
-def render(shots: list[Shot], labels: Labels, paths: dict[str, Path]) -> Iterator[Pixels]:
+def render(shots: Iterable[Shot], labels: Labels, paths: dict[str, Path]) -> Iterator[Pixels]:
     filler: dict[str, list[Pixels]] = {}
     for shot in shots:
-        source = filler.get(shot.clip) or _read_excerpt(paths[shot.clip], labels.clips[shot.clip])
+        source = filler.get(shot.clip) or read_excerpt(paths[shot.clip], labels.clips[shot.clip])
         if shot.filler:
             filler[shot.clip] = source
         sprites = [_cut_out(cameo.thing, paths[cameo.thing.clip]) for cameo in shot.cameos]
         for index in range(shot.frames):
             rgb = _look(
-                to_rgb(_there_and_back(source, shot.skip_frames + int(index * shot.speed))), shot, index
+                to_rgb(there_and_back(source, shot.skip_frames + int(index * shot.speed))), shot, index
             )
             yield to_i420(_paste(rgb, shot.cameos, sprites, index / FPS) if sprites else rgb)
 
 
-def _read_excerpt(path: Path, clip: Clip) -> list[Pixels]:
+def read_excerpt(path: Path, clip: Clip) -> list[Pixels]:
     first, count = round(clip.excerpt_s[0] * FPS), excerpt_frames(clip)
     frames = list(islice(read_clip(path, clip.focus_y), first, first + count))
     if len(frames) < count:
@@ -39,7 +39,7 @@ def _read_excerpt(path: Path, clip: Clip) -> list[Pixels]:
     return frames
 
 
-def _there_and_back(frames: list[Pixels], index: int) -> Pixels:
+def there_and_back(frames: list[Pixels], index: int) -> Pixels:
     """Plays a short source forwards, then backwards, so that a long shot has no jump in it."""
     index %= 2 * len(frames)
     return frames[min(index, 2 * len(frames) - 1 - index)]

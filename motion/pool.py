@@ -10,6 +10,7 @@ from queue import LifoQueue
 from typing import Any, ParamSpec, TypeVar
 
 import loky
+from loky.backend.context import LokyContext
 from loky.process_executor import TerminatedWorkerError
 
 from motion import watchdog
@@ -67,6 +68,7 @@ class DecoderPool:
                 if slot not in self._executors:
                     self._executors[slot] = loky.ProcessPoolExecutor(
                         1,
+                        context=LokyContext(),  # importing joblib puts its own in place of the default
                         timeout=_IDLE_S,
                         initializer=_start_decoder,
                         initargs=(os.getpid(),),

@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import signal
@@ -30,6 +31,12 @@ def test_a_crash_or_a_hang_fails_one_call_only():
         assert pool.submit(os.getpid).result() != os.getpid()
         with pytest.raises(ValueError, match="literal"):
             pool.submit(int, "x", base=10).result()
+
+
+def test_decoders_do_not_run_on_the_copy_of_loky_in_joblib():
+    importlib.import_module("joblib")
+    with closing(DecoderPool(1)) as pool:
+        assert not pool.submit(lambda: "joblib" in sys.modules).result()
 
 
 def test_closing_ends_running_calls():

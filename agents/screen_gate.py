@@ -35,7 +35,7 @@ def likeliest_patches(picture: MatLike) -> tuple[MatLike, list[Band]]:
 
 def bands_of_words(words: MatLike, patch_bands: list[Band]) -> list[Band]:
     """Where the words that are marked in a map of the mosaic lie in the thumbnail."""
-    by_patch = words.reshape(-1, PATCH_HEIGHT_PX, COLUMNS, PATCH_WIDTH_PX).any(axis=3).swapaxes(1, 2)
+    by_patch = words.reshape(-1, PATCH_HEIGHT_PX, COLUMNS, PATCH_WIDTH_PX).max(axis=3).swapaxes(1, 2)
     bands = []
     for marked, (top, bottom) in zip(by_patch.reshape(-1, PATCH_HEIGHT_PX), patch_bands, strict=True):
         if len(rows := np.flatnonzero(marked)):

@@ -154,7 +154,7 @@ def _rows_of(picture: MatLike, bands: Iterable[Band]) -> Rows:
     rows, margin = np.zeros(height, bool), max(BAND_MARGIN * height, DETECTOR_STRIDE_PX * 3 / 4)
     for top, bottom in bands:
         rows[max(0, round(top * height - margin)) : max(0, round(bottom * height + margin))] = True
-    return rows | (rows.mean() > MOST_ROWS)
+    return np.ones(height, bool) if rows.mean() > MOST_ROWS else rows
 
 
 def _is_legible(line: Line) -> bool:

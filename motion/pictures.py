@@ -94,7 +94,7 @@ def _changes(old: Pixels, new: Pixels) -> NDArray[np.bool_]:
 
 def _is_clock(changes: NDArray[np.bool_]) -> bool:
     """Security cameras stamp the time on the picture, which would make every one of their blocks new."""
-    rows, columns = changes.any(axis=1), changes.any(axis=0)
+    rows, columns = changes.max(axis=1), changes.max(axis=0)
     margin = round(_CLOCK_MARGIN * len(rows))
     is_small = rows.mean() <= _CLOCK_ROWS and columns.mean() <= _CLOCK_COLUMNS
     return bool(is_small and not rows[margin : len(rows) - margin].any())

@@ -147,8 +147,10 @@ class Ingest:
             return self._decode(read_frames, video, times_s, max_side=SCREEN_PX).result()
 
         if screen := self._screen:
-            start = partial(self._readers.submit, read_screens, screen, self.library, video.id, frames_at)
-            screens = self._first_of("screen", video, ahead, start).result()
+            read = partial(read_screens, screen, self.library, video.id, frames_at)
+            screens = self._first_of(
+                "screen", video, ahead, lambda chunk: self._readers.submit(read, chunk)
+            ).result()
             self.library.store_texts(video.id, Span(ahead[0].start_s, ahead[0].end_s), "screen", screens)
 
     def _summarise(self, video: Video, report: Callable[[float], None]) -> None:

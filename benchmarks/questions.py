@@ -14,7 +14,7 @@ TABLE = "Questions about the hour"
 AUTO, UNPAGED, PAGED = "auto", "auto, sample", "auto, sample with pages"
 COLD, WARM = "uniform, first question", "uniform, frames cached"
 EARLY, ON_TENTH = "auto, about the first 6 minutes", "The same, asked of those 6 minutes"
-PAGE_SAMPLE, UNIFORM_SAMPLE, TENTH_SAMPLE = 14, 5, 10
+PAGE_SAMPLE, UNIFORM_SAMPLE, TENTH_SAMPLE = 10, 5, 10
 TENTH_MINUTES = 6
 
 

@@ -21,8 +21,7 @@ from benchmarks.long_video.sheet import VIDEO_NAME
 HOUR_SEED = 3
 HD = Encoding(720)
 SHOT_S = (3, 12)
-# A fixed camera sees something happen for 12 s in every two minutes, on average.
-EVENT_S, REST_S = (8, 16), (60, 156)
+EVENT_S = (8, 16)
 NOISE_LEVELS = 2
 
 
@@ -31,6 +30,8 @@ class Reel:
     scene: Literal["busy", "fixed"]
     seconds: int
     encoding: Encoding
+    rest_s: tuple[int, int] = (60, 156)
+    """Between a fixed camera's events, which thus fill a tenth of its time."""
 
     def __str__(self) -> str:
         how = self.encoding
@@ -46,7 +47,7 @@ SHORT = [
     for codec in ("h264", "hevc")
     for scene in ("busy", "fixed")
 ]
-LONG = [Reel("fixed", seconds, Encoding(fps=2)) for seconds in (600, 3 * 3600)]
+LONG = [Reel("fixed", seconds, Encoding(fps=1), rest_s=(300, 900)) for seconds in (600, 3 * 3600)]
 
 
 class Reels:
@@ -79,7 +80,7 @@ class Reels:
         path = self._folder / f"{reel}.mp4"
         if not path.exists():
             rng, fps = Random(str(reel)), reel.encoding.fps
-            frames = self._busy(rng) if reel.scene == "busy" else self._fixed(rng, fps)
+            frames = self._busy(rng) if reel.scene == "busy" else self._fixed(rng, fps, reel.rest_s)
             write_video(islice(frames, reel.seconds * fps), path, reel.encoding)
         return path
 
@@ -89,7 +90,7 @@ class Reels:
         shots = (filler_shot(clips, rng.randint(*SHOT_S) * FPS, rng) for _ in count())
         return render(shots, self._labels, find_clips(self._clips))
 
-    def _fixed(self, rng: Random, fps: int) -> Iterator[Pixels]:
+    def _fixed(self, rng: Random, fps: int, rest_s: tuple[int, int]) -> Iterator[Pixels]:
         """The longest fixed-camera clip, played in bursts and held between them, under sensor noise."""
         clips = {name: clip for name, clip in self._labels.clips.items() if clip.fixed_camera}
         name = max(clips, key=lambda name: excerpt_frames(clips[name]))
@@ -98,7 +99,7 @@ class Reels:
         position = rng.uniform(0, len(source))
         while True:
             playing = [rng.uniform(0.8, 1.2) * FPS / fps] * (rng.randint(*EVENT_S) * fps)
-            for advance in chain(playing, [0] * (rng.randint(*REST_S) * fps)):
+            for advance in chain(playing, [0] * (rng.randint(*rest_s) * fps)):
                 position += advance
                 frame = there_and_back(source, int(position)).copy()
                 grain = noise[rng.randrange(3 * WIDTH * HEIGHT) :][: WIDTH * HEIGHT].reshape(HEIGHT, WIDTH)

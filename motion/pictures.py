@@ -29,13 +29,14 @@ class PictureChooser:
     def __init__(self, info: MediaInfo, reader: FrameReader) -> None:
         self._info, self._reader, self._renderer = info, reader, Renderer(info)
         self._last_changed: Pixels | None = None
+        self._tick: NDArray[np.bool_] | None = None  # the latest change that may have been a clock's
 
     def choose(self, block: Block, steps: Sequence[Step]) -> list[Picture]:
         shown = self._representative(block, steps)
         time_s = shown.time_s if block.start_s <= shown.time_s < block.end_s else block.start_s
         pixels = self._renderer.still(shown, MAX_SIDE_PX)
         small = _shrunk(pixels)
-        if changed := block.cut or self._shows_news(small, block):
+        if changed := block.cut or self._shows_news(small):
             self._last_changed = small
         pictures = [Picture(block.start_s, time_s, to_jpeg(pixels), None, changed)]
         if changed and (box := self._close_up(block, time_s)):
@@ -43,11 +44,15 @@ class PictureChooser:
             pictures.append(Picture(block.start_s, time_s, to_jpeg(crop), box, True))
         return pictures
 
-    def _shows_news(self, small: Pixels, block: Block) -> bool:
+    def _shows_news(self, small: Pixels) -> bool:
+        """A security camera's clock would make every block new, so it counts only when it first ticks."""
         if self._last_changed is None or self._last_changed.shape != small.shape:
             return True
         changes = _changes(self._last_changed, small)
-        return bool(changes.any()) and (bool(block.regions) or not _is_clock(changes))
+        if not (changes.any() and _may_be_clock(changes)):
+            return bool(changes.any())
+        before, self._tick = self._tick, changes
+        return before is None or before.shape != changes.shape or not (before & changes).any()
 
     def _representative(self, block: Block, steps: Sequence[Step]) -> Shown:
         """The most active of the frames that were kept, with a preference for the middle."""
@@ -92,8 +97,7 @@ def _changes(old: Pixels, new: Pixels) -> NDArray[np.bool_]:
     return np.asarray(cv2.blur(np.abs(difference - exposure).max(axis=2), (2, 2)) > _CHANGE_LEVELS)
 
 
-def _is_clock(changes: NDArray[np.bool_]) -> bool:
-    """Security cameras stamp the time on the picture, which would make every one of their blocks new."""
+def _may_be_clock(changes: NDArray[np.bool_]) -> bool:
     rows, columns = changes.max(axis=1), changes.max(axis=0)
     margin = round(_CLOCK_MARGIN * len(rows))
     is_small = rows.mean() <= _CLOCK_ROWS and columns.mean() <= _CLOCK_COLUMNS

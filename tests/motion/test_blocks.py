@@ -79,17 +79,18 @@ def test_results_repeat_and_do_not_depend_on_pictures(tmp_path):
     assert measure(path) == measure(path) == analyse(path, pictures=True).blocks
 
 
-def test_a_ticking_clock_is_no_change_but_a_new_subtitle_is(tmp_path):
-    frames = [scenery(size=(640, 360)).copy() for _ in range(80)]
-    for index, frame in enumerate(frames):
-        for text, at in (
-            (f"12:30:{index // 10:02}", (10, 24)),
-            ("Who left this here?" * (index >= 40), (180, 340)),
-        ):
+def test_a_clock_counts_once_and_hides_neither_a_subtitle_nor_a_small_thing_at_the_edge(tmp_path):
+    frames = [scenery(size=(640, 360))] * 140
+    for index in range(140):
+        frames[index] = frame = frames[index].copy()
+        subtitle = "Who left this here?" * (index >= 80)
+        for text, at in ((f"12:30:{index // 10:02}", (10, 24)), (subtitle, (180, 340))):
             cv2.putText(frame, text, at, cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255, 255, 255), 2)
+        if index >= 120:
+            frame[325:345, 560:580] = (230, 200, 40)
     path = write_video(tmp_path / "a.mp4", frames, fps=10, options={"preset": "veryfast", "g": "20"})
     changed = [picture.changed for picture in analyse(path, pictures=True).pictures if not picture.box]
-    assert changed == [True, False, True, False]
+    assert changed == [True, True, False, False, True, False, True]
 
 
 def test_noise_is_no_change_but_a_small_object_is(tmp_path):

@@ -9,7 +9,6 @@ import typer
 from services.cli.library import media_in
 from services.cli.output import JsonFlag, progress_bar, show, warn
 
-STEPS = {"motion": 150, "grounding": 300}
 GROUNDING_FRAMES, MOTION_FRAMES = 8, 4
 
 
@@ -17,7 +16,7 @@ def train(
     task: Annotated[Literal["motion", "grounding"], typer.Argument(help="What to train.")],
     videos: Annotated[Path, typer.Option(exists=True, file_okay=False, help="A folder of videos.")],
     out: Annotated[Path, typer.Option(file_okay=False, help="The adapter's folder. A run in it is resumed.")],
-    steps: Annotated[int | None, typer.Option(min=1, help=f"In all. Default: {STEPS}.")] = None,
+    steps: Annotated[int, typer.Option(min=1, help="In all, counting those already done.")] = 150,
     data: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="Your JSON Lines, in place of generated labels."),
@@ -46,7 +45,7 @@ def train(
         frames=MOTION_FRAMES if task == "motion" else frames,
     )
     files = [] if data else media_in(videos)
-    job = Job(manifest, videos, files, data, steps or STEPS[task], seed, out.absolute())
+    job = Job(manifest, videos, files, data, steps, seed, out.absolute())
     try:
         with progress_bar(f"Training {task}") as progress:
             report = run(job, PictureEmbedder(settings.picture_embedder), progress, warn)

@@ -107,7 +107,7 @@ class GroundingTask:
         }
         scores = {}
         for done, (name, (trial, agent)) in enumerate(trials.items()):
-            progress(f"scoring {name.replace('_', ' ')}", done / len(trials))
+            progress(f"held-out trial: {name.replace('_', ' ')}", done / len(trials))
             scores[name] = mean([mark for reel in reels for mark in await trial(agent, reel)])
         asked = [(reel, query) for reel in reels for query in reel.queries]
         scores["best_constant"] = best_constant(asked)

@@ -79,7 +79,7 @@ class MotionTask:
         }
         scores = {}
         for done, (name, (agent, evidence, cases)) in enumerate(trials.items()):
-            progress(f"scoring {name.replace('_', ' ')}", done / len(trials))
+            progress(f"held-out trial: {name.replace('_', ' ')}", done / len(trials))
             scores[name] = mean([await _mark(agent, case.given(evidence)) for case in cases])
         scores["chance"] = mean(
             1 / len(c.question.options) if c.question.options else 0 for c in self._scored

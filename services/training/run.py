@@ -13,13 +13,13 @@ import torch
 
 from agents.adapter import Adapter
 from memory.embedders import PictureEmbedder
+from services.training.captions import check_captions, rehearsing
 from services.training.grounding_task import GroundingTask
 from services.training.job import Job
 from services.training.joins import joins
 from services.training.labelled import Rows, labelled_cases, labelled_reels, read_rows
 from services.training.material import Progress, Split, readable, shuffled
 from services.training.motion_task import MotionTask
-from services.training.report import check_captions, verdict
 from services.training.staged_moves import staged_moves
 from services.training.student import Student
 from services.training.studio import Studio
@@ -41,7 +41,9 @@ def run(
         task = _task(job, studio, split, rows, progress)
         torch.manual_seed(job.seed)
         student = Student(job.manifest)
-        state = fit(student, studio, task.examples, job.steps, job.seed, job.work, progress)
+        state = fit(
+            student, studio, rehearsing(task.examples, studio), job.steps, job.seed, job.work, progress
+        )
         (job.out / "report.json").unlink(missing_ok=True)
         student.save(job.out)
         del student
@@ -51,7 +53,7 @@ def run(
         report = {
             **job.manifest.model_dump(),
             "name": adapter.name,
-            **verdict(scores),
+            **scores.report(),
             "captions": asyncio.run(check_captions(studio, adapter, task.frames, pictures)),
             "labels": "given" if job.data else "generated",
             "training_videos": [source.name for source in split.training],

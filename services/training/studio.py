@@ -11,6 +11,7 @@ from numpy.random import Generator
 from agents.adapter import Adapter
 from agents.agent import Agent
 from agents.endpoint import Endpoint, EndpointConfig
+from agents.prompt import fingerprint
 from services.model_server.app import create_app
 from services.model_server.caching_model import CachingModel
 from services.model_server.frames import FrameEncoder
@@ -30,7 +31,7 @@ _KEY = "unused"  # no socket is opened
 class Studio:
     def __init__(self, name: str, cache: Path) -> None:
         self.name = name
-        self.cache = Memory(cache, verbose=0)
+        self.cache = Memory(cache / fingerprint([name]), verbose=0)
         self._shelf = Shelf([name], report=lambda _: None)
         self._app = create_app(self._shelf, _KEY)
         try:

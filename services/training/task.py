@@ -11,6 +11,8 @@ from memory.frames import Frame
 from services.training.lesson import Example
 from services.training.material import Material, Progress
 
+MARGIN = 0.02  # an adapter must win by this much to be worth serving
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -21,6 +23,19 @@ class Scores:
     after: str
     rival: str
     """The method that gopzoom uses without an adapter."""
+
+    def report(self) -> dict[str, Any]:
+        scores = {name: round(float(score), 3) for name, score in self.by_method.items()}
+        wins = scores[self.after] >= scores[self.rival] + MARGIN
+        return {
+            "metric": self.metric,
+            "questions": self.questions,
+            "before": scores[self.before],
+            "after": scores[self.after],
+            "scores": scores,
+            "recommended": self.after if wins else self.rival,
+            "use_adapter": wins,
+        }
 
 
 class TrainingTask(Protocol):

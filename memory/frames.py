@@ -12,6 +12,7 @@ from motion.pool import DecoderPool
 
 Result = TypeVar("Result")
 STILL_PX = 512
+KEPT_SPREADS = 16
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Frame:
 class FrameStore:
     def __init__(self, library: Library, decoders: DecoderPool) -> None:
         self._library, self._decoders = library, decoders
+        self._spreads: dict[tuple[object, ...], list[Frame]] = {}  # in order of last use
 
     async def run(
         self, function: Callable[..., Result], video: Video, *arguments: Any, **options: Any
@@ -52,5 +54,11 @@ class FrameStore:
         ]
 
     async def spread(self, video: Video, span: Span, count: int, max_side: int) -> list[Frame]:
-        """Evenly spaced frames, at most two a second."""
-        return await self.at(video, span.spaced_times(max(1, min(count, int(span.length_s * 2)))), max_side)
+        """Evenly spaced frames, at most two a second. They are kept, as each question takes the same."""
+        times_s = span.spaced_times(max(1, min(count, int(span.length_s * 2))))
+        key = (video.id, max_side, *times_s)
+        frames = self._spreads.pop(key, None) or await self.at(video, times_s, max_side)
+        self._spreads[key] = frames
+        if len(self._spreads) > KEPT_SPREADS:
+            del self._spreads[next(iter(self._spreads))]
+        return list(frames)

@@ -7,7 +7,6 @@ from motion.events import heading
 from motion.labels import SLOWEST
 from motion.records import CAMERA_LABELS, Block, Region, area
 
-DESCRIPTOR_VERSION = 1  # vectors of different versions cannot be compared
 DESCRIPTOR_LENGTH = 35
 TAGS = (*CAMERA_LABELS, "object_left", "object_right", "object_up", "object_down", "activity", "cut")
 

@@ -25,7 +25,7 @@ CHECKED_FRAMES, CAPTION_TOKENS = 12, 40
 def rehearsing(draw: Draw, studio: Studio) -> Draw:
     """Some draws also hold the base model's own caption of their first frame."""
 
-    @studio.cache.cache
+    @studio.kept
     def base_caption(jpeg: bytes) -> str:
         return asyncio.run(_caption(studio.agent(CaptionAgent), jpeg))
 

@@ -40,7 +40,7 @@ class Shot:
 
 
 def joins(studio: Studio, split: Split, frame_count: int, seed: int, progress: Progress) -> Material[Reel]:
-    @studio.cache.cache
+    @studio.kept
     def caption(jpeg: bytes) -> str:
         prompt = Prompt("global/gist", frames=[Frame(0.0, jpeg)])
         with suppress(ModelOutputError):
@@ -73,7 +73,7 @@ def join(videos: Sequence[Sequence[Shot]], frame_count: int, rng: np.random.Gene
             share = (time_s - window.start_s) / window.length_s
             frames.append(Frame(time_s, shot.stills[int(share * len(shot.stills))]))
         if sum(other is shot for other in shots) == 1:
-            queries.append(Query(PREAMBLE.sub("", *pick(rng, shot.captions)), [window]))
+            queries.append(Query(PREAMBLE.sub("", pick(rng, shot.captions)[0]), [window]))
     return Reel(span, frames, queries)
 
 

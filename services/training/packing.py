@@ -75,7 +75,7 @@ class PackedLesson(Lesson):
     def _frame_rows(self, layout: Layout) -> tuple[dict[int, torch.Tensor], set[int]]:
         """The features at each position that is kept, and the positions that are not."""
         assert self._model.frames
-        features = {}
+        features: dict[int, torch.Tensor] = {}
         for span, image in layout.images.items():
             key, starts = layout.keys[span.start], np.arange(0, len(span), self._thinning)
             offsets = starts + self._rng.integers(self._thinning, size=len(starts))

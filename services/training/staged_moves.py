@@ -25,7 +25,7 @@ THING_QUESTION = MotionQuestion("Which way does the object move?", tuple(DIRECTI
 
 
 def staged_moves(studio: Studio, split: Split, seed: int, progress: Progress) -> Material[Sequence[Case]]:
-    stage, staged = studio.cache.cache(_stage), []
+    stage, staged = studio.kept(_stage), []
     sources = [*split.training, *split.held_out]
     for index, source in enumerate(sources):
         progress("filming known moves", index / len(sources))
@@ -33,7 +33,7 @@ def staged_moves(studio: Studio, split: Split, seed: int, progress: Progress) ->
     training, held_out = staged[: len(split.training)], staged[len(split.training) :]
 
     def draw(rng: np.random.Generator) -> list[Case]:
-        return [case for cases in pick(rng, *pick(rng, training), MOVES_A_DRAW) for case in cases]
+        return [case for cases in pick(rng, pick(rng, training)[0], MOVES_A_DRAW) for case in cases]
 
     return Material(split, draw, [[case for cases in moves for case in cases] for moves in held_out])
 

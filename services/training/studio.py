@@ -1,7 +1,8 @@
 """The model server's own code, run in this process, so that an adapter is scored as it will be served."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import httpx2
 import torch
@@ -25,13 +26,14 @@ from services.training.material import TrainingError
 from services.training.packing import PackedLesson
 
 Role = TypeVar("Role", bound=Agent)
+Function = TypeVar("Function", bound=Callable[..., object])
 _KEY = "unused"  # no socket is opened
 
 
 class Studio:
     def __init__(self, name: str, cache: Path) -> None:
         self.name = name
-        self.cache = Memory(cache / fingerprint([name]), verbose=0)
+        self._memory = Memory(cache / fingerprint([name]), verbose=0)
         self._shelf = Shelf([name], report=lambda _: None)
         self._app = create_app(self._shelf, _KEY)
         try:
@@ -42,6 +44,10 @@ class Studio:
             raise TrainingError(f"{name} reads text only. Give --model a vision-language model.")
         if isinstance(self.model, CachingModel) and self.model.frames:
             self._keep_features(self.model.frames)
+
+    def kept(self, function: Function) -> Function:
+        """The function, with its results kept on disk for a run that resumes."""
+        return cast(Function, self._memory.cache(function))
 
     def lesson(self, rng: Generator, thinning: int) -> Lesson:
         if isinstance(self.model, CachingModel):
@@ -66,7 +72,7 @@ class Studio:
     def _keep_features(self, frames: FrameEncoder) -> None:
         encode, device = frames.encode, self.model.embedding.weight.device
 
-        @self.cache.cache
+        @self.kept
         def features(url: str) -> object:
             return encode(ImageUrl(url=url)).cpu().float().numpy()
 

@@ -113,7 +113,7 @@ class GroundingTask:
         scores["best_constant"] = best_constant(asked)
         scores["ceiling"] = mean(query.iou(_snapped(reel, query)) for reel, query in asked)
         scores["coverage"] = mean(sum(w.length_s for w in q.windows) / r.span.length_s for r, q in asked)
-        return Scores("mIoU", len(asked), scores, before="untuned", after="tuned", rival="scoring")
+        return Scores("mIoU", len(asked), scores, before="untuned", after="tuned", rivals=("scoring",))
 
     async def _scored(self, agent: GlobalAgent, reel: Reel) -> list[float]:
         """Grounding by scoring: the part of the reel whose frame most surely shows the query."""

@@ -85,7 +85,14 @@ class MotionTask:
             1 / len(c.question.options) if c.question.options else 0 for c in self._scored
         )
         metric = "accuracy" if self._scored[0].question.options else "word F1"
-        return Scores(metric, len(self._scored), scores, before="frames", after="tokens", rival="sentences")
+        return Scores(
+            metric,
+            len(self._scored),
+            scores,
+            before="frames",
+            after="tokens",
+            rivals=("sentences", "tuned_sentences"),
+        )
 
 
 async def _mark(agent: MotionAgent, case: Case) -> float:

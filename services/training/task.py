@@ -21,19 +21,19 @@ class Scores:
     by_method: dict[str, float]
     before: str
     after: str
-    rival: str
-    """The method that gopzoom uses without an adapter."""
+    rivals: tuple[str, ...]
+    """What the adapter must beat. The first is the method that gopzoom uses without one."""
 
     def report(self) -> dict[str, Any]:
         scores = {name: round(float(score), 3) for name, score in self.by_method.items()}
-        wins = scores[self.after] >= scores[self.rival] + MARGIN
+        wins = scores[self.after] >= max(scores[rival] for rival in self.rivals) + MARGIN
         return {
             "metric": self.metric,
             "questions": self.questions,
             "before": scores[self.before],
             "after": scores[self.after],
             "scores": scores,
-            "recommended": self.after if wins else self.rival,
+            "recommended": self.after if wins else self.rivals[0],
             "use_adapter": wins,
         }
 

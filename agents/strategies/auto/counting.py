@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from num2words import num2words
 
+from agents.concurrency import together
 from agents.footage import Leads
 from agents.inquiry import Inquiry
 from agents.question import Evidence, Finding
@@ -28,6 +29,7 @@ from motion.events import repetition_sets
 # A candidate is examined if its match keeps this share of the best one's height above the background.
 ALIKE = 0.8
 LEAST_SET = 3
+AT_ONCE = 8  # reflections; the time left is checked between batches
 _NUMBERS = {"none": 0, "never": 0, "once": 1, "twice": 2} | {
     num2words(number): number for number in range(100)
 }
@@ -89,19 +91,27 @@ async def _appearances(
     inquiry: Inquiry, scene: str, best: Sighting, leads: Sequence[Leads]
 ) -> list[Sighting]:
     """Every window that matches nearly as well as the best and passes reflection, in order of time."""
-    found = [best]
+    found, batch = [best], list[Sighting]()
     candidates = descend(leads)
+
+    async def passing() -> list[Sighting]:
+        seen = await together(*(reflect(inquiry, scene, candidate) for candidate in batch))
+        return [sighting for sighting in seen if sighting.confidence >= FOUND]
+
     while candidate := await asyncio.to_thread(next, candidates, None):
         if candidate.score < min(FOUND, ALIKE * best.score):
             break
         if bool(candidate.passage) != bool(best.passage) or not _alike(candidate, best):
             continue
+        if len(batch) == AT_ONCE or any(touches(candidate, waiting) for waiting in batch):
+            found, batch = joined([*found, *await passing()]), []
         if any(touches(candidate, known) for known in found):
             found = joined([*found, candidate])
-        elif not inquiry.meter.affords(frames=2, calls=2):
+        elif not inquiry.meter.affords(frames=len(batch) + 2, calls=len(batch) + 2):
             break
-        elif (sighting := await reflect(inquiry, scene, candidate)).confidence >= FOUND:
-            found.append(sighting)
+        else:
+            batch.append(candidate)
+    found = joined([*found, *await passing()])
     return sorted(found, key=lambda sighting: inquiry.moment(sighting.footage, sighting.window))
 
 

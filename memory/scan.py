@@ -4,8 +4,10 @@ A scan costs the same with any filter. It also misses nothing for lying far from
 does when words are matched with pictures.
 """
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +20,12 @@ from memory.records import Hit, Vectors
 from memory.sketches import ENTRY, MOVE
 from memory.vectors import quantise
 from motion.descriptor import TAGS
+from motion.pool import usable_cores
 
 # A view's best still beats its mean by about this share of its spread, at most.
 SPREAD_GAIN = 0.04
 SAME_MOVE_S = 1.0
+MOST_THREADS = 4  # more would only wait for memory
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,13 @@ def best(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
 
 def _cosines(parts: Sequence[Codes], query: Vectors) -> Vectors:
     codes, scale = quantise(query[None])
-    dots = [np.asarray(numkong.cdist(codes, part.codes, metric="dot"))[0] for part in parts]
+
+    def scan(share: Sequence[Codes]) -> NDArray[Any]:
+        return np.concatenate([np.asarray(numkong.cdist(codes, one.codes, metric="dot"))[0] for one in share])
+
+    size = math.ceil(len(parts) / min(usable_cores(), MOST_THREADS))
+    with ThreadPoolExecutor(MOST_THREADS) as threads:
+        dots = list(threads.map(scan, [parts[first : first + size] for first in range(0, len(parts), size)]))
     scales = np.concatenate([part.scales for part in parts]) * scale
     cosines: Vectors = np.concatenate(dots, dtype=np.float32) * scales
     return cosines

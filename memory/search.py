@@ -53,12 +53,17 @@ class Search:
 
     def query(self, *wordings: str) -> Query:
         """Pictures are matched with the mean of the wordings, and text with the last."""
-        picture = self._library.pictures.embed_texts(list(dict.fromkeys(wordings))).mean(axis=0)
-        words = self._library.words.embed(wordings[-1:])[0]
+        return replace(self._in_words(wordings[-1]), picture=self._pictured(wordings))
+
+    def _pictured(self, wordings: Sequence[str]) -> Vectors:
+        picture: Vectors = self._library.pictures.embed_texts(list(dict.fromkeys(wordings))).mean(axis=0)
+        return picture
+
+    def _in_words(self, text: str) -> Query:
+        """A query that can be matched with passages, but not yet with pictures."""
+        words = self._library.words.embed([text])[0]
         meaning = words - (words @ self._blank) * self._blank
-        return Query(
-            wordings[-1], picture, words, meaning / max(LEAST_MEANING, float(np.linalg.norm(meaning)))
-        )
+        return Query(text, words[:0], words, meaning / max(LEAST_MEANING, float(np.linalg.norm(meaning))))
 
     @cached_property
     def _blank(self) -> Vectors:
@@ -75,12 +80,13 @@ class Search:
     def moments(self, text: str, scope: Filter, limit: int) -> list[Hit]:
         if not (videos := self._library.sketches(scope)):
             return []
-        query = self.query(text)
-        with ThreadPoolExecutor(1) as thread:  # a scan releases the GIL
-            said = thread.submit(self.nearest_passages, query, videos, limit)
-            hits = [*self.pictures(query, videos, limit), *said.result()]
-        if tag := self.motion_tag(text, query.words):
-            hits += longest_moves(videos, tag, limit)
+        # The picture encoder releases the GIL for its whole run, so the work in Python goes beside it.
+        with ThreadPoolExecutor(1) as thread:
+            picture = thread.submit(self._pictured, [text])
+            hits = self.nearest_passages(query := self._in_words(text), videos, limit)
+            if tag := self.motion_tag(text, query.words):
+                hits += longest_moves(videos, tag, limit)
+        hits = [*self.pictures(replace(query, picture=picture.result()), videos, limit), *hits]
         covered = {video.video_id for video in videos}
         return list(islice(merge(h for h in hits if h.score >= WEAKEST and h.video_id in covered), limit))
 

@@ -153,7 +153,8 @@ class Inquiry:
     async def page(self, footage: Footage, segment: Span) -> Page | None:
         """The stored page of a fine segment, or a new one if the budget allows."""
         page, pager = await self.stored_page(footage, segment), self.shop.pager
-        if not page and self.meter.affords(frames=2 * await pager.frame_count(), calls=3):
+        tuned = bool(self.team.motion.adapter)  # one more call, on one frame
+        if not page and self.meter.affords(frames=2 * await pager.frame_count() + tuned, calls=3 + tuned):
             page = await pager.build(self.meter, footage, segment)
             self.note("page", "Built a page", footage, page)
         return page

@@ -8,6 +8,8 @@ from memory.terms import terms_of
 def option_named(text: str, options: Sequence[str]) -> int | None:
     """The one option whose own terms, those that not all options share, the text holds the most of."""
     said, wordings = terms_of(text), [terms_of(option) for option in options]
+    if said and wordings.count(said) == 1:  # as "walk" is, beside "walk fast"
+        return wordings.index(said)
     shared = set.intersection(*wordings)
     shares = [len(said & (terms - shared)) / max(1, len(terms - shared)) for terms in wordings]
     best = max(shares)

@@ -89,12 +89,13 @@ class Pager:
                 log.exception("A page was not built")
 
     async def _motion(self, meter: Meter, frames: list[Frame], blocks: list[Block]) -> str:
-        measured = describe(blocks)[:MEASURED_SENTENCES]
-        if self._team.motion.adapter and frames and blocks:
-            return " ".join([*measured, *await self._read_tokens(meter, frames[len(frames) // 2], blocks)])
-        if not any(block.regions for block in blocks):  # nothing to name, so a model could only invent
-            return " ".join(measured)
-        return " ".join([*measured, await self._team.motion.analyse(meter, frames, measured)])
+        measured, agent = describe(blocks)[:MEASURED_SENTENCES], self._team.motion
+        said = list(measured)
+        if any(block.regions for block in blocks):  # with nothing to name, a model could only invent
+            said.append(await agent.analyse(meter, frames, measured))
+        if agent.adapter and frames and blocks:
+            said += await self._read_tokens(meter, frames[len(frames) // 2], blocks)
+        return " ".join(said)
 
     async def _read_tokens(self, meter: Meter, frame: Frame, blocks: list[Block]) -> list[str]:
         """What the adapter makes of a frame's block. Where nothing was measured, it could only guess."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 import memory.runtime  # noqa: F401  (switches ONNX Runtime's telemetry off)
 from agents.screen_gate import Band, bands_of_words, likeliest_patches, rescale, shows_fine_print
+from motion.render import from_jpeg
 
 Rows = NDArray[np.bool_]
 
@@ -54,7 +55,7 @@ class ScreenReader:
 
     def text_bands(self, thumbnail: bytes) -> list[Band]:
         """Where a picture of about 512 px may hold text. With none, it is not worth reading at full size."""
-        picture = _picture(thumbnail)
+        picture = from_jpeg(thumbnail)
         if shows_fine_print(picture):
             return [WHOLE]
         mosaic, bands = likeliest_patches(picture)
@@ -70,7 +71,7 @@ class ScreenReader:
         """
         lines: list[Line] = []
         for jpeg, bands in frames:
-            picture = _picture(jpeg)
+            picture = from_jpeg(jpeg)
             known = [_band_of(line, picture) for line in lines]
             rows, known_rows = _rows_of(picture, [*bands, *known]), _rows_of(picture, known)
             lines = self._legible_lines(picture, rows, lines)
@@ -160,13 +161,6 @@ def _rows_of(picture: MatLike, bands: Iterable[Band]) -> Rows:
 def _is_legible(line: Line) -> bool:
     letters = sum(character.isalnum() for character in line.text)
     return letters > 0 and line.score >= (MIN_SCORE if letters > SHORT_CHARS else MIN_SHORT_SCORE)
-
-
-def _picture(jpeg: bytes) -> MatLike:
-    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-    if picture is None:
-        raise ValueError("The frame is not a readable JPEG.")
-    return picture
 
 
 def _grey(picture: MatLike) -> MatLike:

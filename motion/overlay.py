@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from motion.records import Block
-from motion.render import Pixels, to_jpeg
+from motion.render import Pixels, from_jpeg, to_jpeg
 
 _CAMERA, _OBJECT, _FIELD, _OUTLINE = (255, 220, 0), (0, 220, 255), (90, 255, 90), (0, 0, 0)  # BGR
 _LONGEST_ARROW = 0.3  # of the frame
@@ -12,7 +12,7 @@ _LONGEST_ARROW = 0.3  # of the frame
 
 def draw_arrows(jpeg: bytes, block: Block) -> bytes:
     """Cyan is the camera, yellow each region and green the field. An arrow spans one second of motion."""
-    pixels = np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
+    pixels = from_jpeg(jpeg)
     height, width = pixels.shape[:2]
     weight = max(1, round(max(width, height) / 400))
     roots = block.field[..., :2] / 127

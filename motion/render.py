@@ -37,6 +37,13 @@ def to_jpeg(pixels: Pixels, quality: int = _JPEG_QUALITY) -> bytes:
     return cv2.imencode(".jpg", pixels, options)[1].tobytes()
 
 
+def from_jpeg(jpeg: bytes) -> Pixels:
+    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    if pixels is None:
+        raise ValueError("The frame is not a readable JPEG.")
+    return np.asarray(pixels, np.uint8)
+
+
 class Renderer:
     """Renders the frames of one video, keeping FFmpeg's filters between frames of the same kind."""
 

@@ -28,8 +28,9 @@ def read_questions(path: Path, format_name: str) -> list[Question]:
                 if questions.setdefault(question.id, question) is not question:
                     raise ValueError(f"the id {question.id!r} is used twice")
         except (AttributeError, KeyError, TypeError, ValueError) as error:
+            other = "eval's --format" if format_name == "gopzoom" else f"--format (now {format_name})"
             raise EvaluationError(
-                f"{path}, {place}: {_cause(error)}. Correct it, or check --format (now {format_name})."
+                f"{path}, {place}: {_cause(error)}. Correct it, or check {other}."
             ) from None
     if not questions:
         raise EvaluationError(f"{path} holds no questions; name the data set's annotation file.")

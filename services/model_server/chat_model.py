@@ -124,4 +124,4 @@ def _decode_embeds(part: EmbedsPart, width: int) -> torch.Tensor:
     # A saved view can claim far more rows than the request holds.
     if not (fits and 0 < rows.nbytes <= len(part.data) and rows.isfinite().all()):
         raise RequestError(f"{wanted}; this is {rows.dtype} of shape {tuple(rows.shape)}.")
-    return rows.float()
+    return rows.detach().float()

@@ -1,8 +1,7 @@
 """Teaching the global agent to write time windows and to judge them, and scoring it against scored frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
 from itertools import combinations
 from statistics import mean
 
@@ -12,77 +11,25 @@ from agents import temporalink
 from agents.adapter import Adapter
 from agents.errors import ModelOutputError
 from agents.meter import Meter
-from agents.prompt import thinned
-from agents.strategies.zoomv import REFLECTION_FRAMES
 from agents.team import GlobalAgent
-from memory.frames import Frame
 from memory.records import Span
-from services.evaluation.scoring import iou
 from services.training.lesson import Example
-from services.training.material import Material, Progress, pick
+from services.training.material import Material, Progress
+from services.training.reels import Query, Reel
 from services.training.studio import Studio
 from services.training.task import Scores
 
 REFLECTION_SHARE = 0.25  # of the reels that training draws
 
 
-@dataclass(frozen=True)
-class Query:
-    text: str
-    windows: Sequence[Span]
-
-    def iou(self, windows: Sequence[Span]) -> float:
-        """Of the first of these windows."""
-        return max((iou(astuple(a), astuple(b)) for a in windows[:1] for b in self.windows), default=0.0)
-
-
-@dataclass(frozen=True)
-class Proposal:
-    question: str
-    window: Span
-    frames: Sequence[Frame]
-    is_right: bool
-
-
-@dataclass(frozen=True)
-class Reel:
-    """A stretch of video as the agent sees it, with things to find in it."""
-
-    span: Span
-    frames: Sequence[Frame]
-    queries: Sequence[Query]
-
-    @property
-    def digits(self) -> int:
-        return temporalink.stamp_digits(self.span.end_s)
-
-    def around(self, frames: Sequence[Frame]) -> Span:
-        return Span(frames[0].time_s, frames[-1].time_s).widened(self.span.length_s / len(self.frames) / 2)
-
-    def proposals(self, rng: np.random.Generator) -> Iterator[Proposal]:
-        """One window, proposed for a query that it answers and for one that it does not."""
-        (query,) = pick(rng, self.queries)
-        inside = [frame for frame in self.frames if query.windows[0].holds(frame.time_s)]
-        frames = thinned(inside, REFLECTION_FRAMES[True])
-        if frames:
-            yield Proposal(query.text, self.around(frames), frames, True)
-        # The same frames are the cheapest wrong ones, since they have been read already.
-        choices = [frames] if frames else []
-        for shown in [*choices, *([frame] for frame in pick(rng, self.frames, len(self.frames)))]:
-            window = self.around(shown)
-            if others := [other for other in self.queries if not any(map(window.overlaps, other.windows))]:
-                yield Proposal(pick(rng, others)[0].text, window, shown, False)
-                return
-
-
 class GroundingTask:
     def __init__(self, studio: Studio, material: Material[Reel]) -> None:
-        self._studio, self.material = studio, material
+        self._studio, self._material = studio, material
         self.frames = [reel.frames[0] for reel in material.held_out]
         self._shown: dict[tuple[bytes, str], float] = {}
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
-        reel = self.material.draw(rng)
+        reel = self._material.draw(rng)
         examples = [
             Example(
                 temporalink.grounding_prompt(query.text, reel.frames, reel.span),
@@ -97,7 +44,7 @@ class GroundingTask:
 
     async def score(self, adapter: Adapter, progress: Progress) -> Scores:
         base, tuned = self._studio.agent(GlobalAgent), self._studio.agent(GlobalAgent, adapter)
-        reels = self.material.held_out
+        reels = self._material.held_out
         trials = {
             "untuned": (_written, base),
             "tuned": (_written, tuned),

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from agents.adapter import Manifest
 from agents.prompt import fingerprint
-from services.training.material import TrainingError
+from services.training.material import Split, TrainingError
 from services.training.trainer import steps_done
 
 
@@ -30,9 +30,9 @@ class Job:
         return self.out / "work"
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, split: Split) -> Iterator[None]:
         """A folder belongs to one run. With other videos, those trained on so far could end up scored."""
-        out, record, identity = self.out, self.work / "run.json", self._identity()
+        out, record, identity = self.out, self.work / "run.json", self._identity(split)
         if out.exists() and any(file != self.work for file in out.iterdir()) and not record.exists():
             raise TrainingError(f"{out} holds files, and no run to resume. Give --out a new folder.")
         self.work.mkdir(parents=True, exist_ok=True)
@@ -52,8 +52,9 @@ class Job:
                 raise TrainingError(f"{out} has had {done} steps. Ask for as many, or use a new folder.")
             yield
 
-    def _identity(self) -> str:
-        inputs = [f"{file.name} {file.stat().st_size}" for file in self.files]
+    def _identity(self, split: Split) -> str:
+        files = self.files or [source.path for source in [*split.training, *split.held_out]]
+        inputs = [f"{file.name} {file.stat().st_size}" for file in files]
         inputs += [self.data.read_bytes().hex()] if self.data else []
         return json.dumps(
             {**self.manifest.model_dump(), "seed": self.seed, "inputs": fingerprint(sorted(inputs))}

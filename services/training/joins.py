@@ -20,8 +20,8 @@ from agents.prompt import Prompt
 from agents.team import GlobalAgent
 from memory.frames import Frame
 from memory.records import Span
-from services.training.grounding_task import Query, Reel
 from services.training.material import Material, Progress, Source, Split, TrainingError, pick
+from services.training.reels import Query, Reel
 from services.training.studio import Studio
 
 SHOTS_A_VIDEO, SHOTS_A_JOIN = 2, 6
@@ -57,7 +57,7 @@ def joins(studio: Studio, split: Split, frame_count: int, seed: int, progress: P
     )
     rng = np.random.default_rng(seed)
     scored = [join(held_out, frame_count, rng) for _ in range(min(2 * len(held_out), MOST_HELD_OUT_JOINS))]
-    return Material(split, lambda rng: join(training, frame_count, rng), scored)
+    return Material(lambda rng: join(training, frame_count, rng), scored)
 
 
 def join(videos: Sequence[Sequence[Shot]], frame_count: int, rng: np.random.Generator) -> Reel:

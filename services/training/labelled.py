@@ -20,9 +20,9 @@ from motion.records import Block
 from services.evaluation.formats import read_questions
 from services.evaluation.question import Question
 from services.evaluation.videos import VideoFolder
-from services.training.grounding_task import Query, Reel
 from services.training.material import Item, Material, Source, Split, TrainingError, pick, shuffled
 from services.training.motion_task import Case
+from services.training.reels import Query, Reel
 
 MOST_HELD_OUT_ROWS = 128
 LONGEST_MOTION_S = 60.0
@@ -98,7 +98,7 @@ def _material(
     )
     rng = np.random.default_rng(0)
     scored = [build(source, row, rng) for source, row in thinned(held_out, MOST_HELD_OUT_ROWS)]
-    return Material(split, lambda rng: build(*training[rng.integers(len(training))], rng), scored)
+    return Material(lambda rng: build(*training[rng.integers(len(training))], rng), scored)
 
 
 def _stretch(source: Source, row: Question, frame_count: int) -> Span:

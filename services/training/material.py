@@ -67,7 +67,6 @@ class Split:
 
 @dataclass(frozen=True)
 class Material(Generic[Item]):
-    split: Split
     draw: Callable[[Generator], Item]
     """Something to learn from, at random."""
     held_out: Sequence[Item]

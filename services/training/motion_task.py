@@ -45,14 +45,14 @@ class Case:
 
 class MotionTask:
     def __init__(self, studio: Studio, material: Material[Sequence[Case]]) -> None:
-        self._studio, self.material = studio, material
+        self._studio, self._material = studio, material
         self._blank = as_part_data(torch.zeros(TOKENS, studio.model.embedding.embedding_dim))
         cases = [case for group in material.held_out for case in group]
         self._scored = [case for case in cases if case.question.options] or cases
         self.frames = [group[0].frames[0] for group in material.held_out]
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
-        drawn = self.material.draw(rng)
+        drawn = self._material.draw(rng)
         kinds = {tuple(case.blocks): rng.choice([*EVIDENCE], p=[*EVIDENCE.values()]) for case in drawn}
         cases = [case.given(kinds[tuple(case.blocks)]) for case in drawn]
         return [

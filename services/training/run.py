@@ -27,6 +27,7 @@ from services.training.task import TrainingTask
 from services.training.trainer import fit
 
 FEWEST_VIDEOS = 8  # beyond this, a run prepares one video for each step
+FEW_QUESTIONS = 30
 
 
 def run(
@@ -35,7 +36,7 @@ def run(
     began = time.monotonic()
     progress("reading the videos", 0.0)
     split, rows = _split(job, warn)
-    with job.claimed():
+    with job.claimed(split):
         progress("loading the model", 0.0)
         studio = Studio(job.manifest.base_model, job.work / "cache")
         task = _task(job, studio, split, rows, progress)
@@ -49,6 +50,8 @@ def run(
         del student
         adapter = Adapter.open(job.out)
         scores = asyncio.run(task.score(adapter, progress))
+        if scores.questions < FEW_QUESTIONS:
+            warn(f"The scores rest on only {scores.questions} questions. Add videos to rely on them.")
         progress("checking captions", 1.0)
         report = {
             **job.manifest.model_dump(),

@@ -9,7 +9,7 @@ import numpy as np
 from agents.team import MotionQuestion
 from memory.frames import Frame
 from motion.records import CAMERA_LABELS
-from motion.render import Pixels, to_jpeg
+from motion.render import from_jpeg, to_jpeg
 from motion.staging import Move, Stage
 from services.training.material import Material, Progress, Source, Split, pick
 from services.training.motion_task import Case
@@ -35,14 +35,14 @@ def staged_moves(studio: Studio, split: Split, seed: int, progress: Progress) ->
     def draw(rng: np.random.Generator) -> list[Case]:
         return [case for cases in pick(rng, pick(rng, training)[0], MOVES_A_DRAW) for case in cases]
 
-    return Material(split, draw, [[case for cases in moves for case in cases] for moves in held_out])
+    return Material(draw, [[case for cases in moves for case in cases] for moves in held_out])
 
 
 def _stage(source: Source, seed: int) -> list[list[Case]]:
     """For each move, its questions. The moves share one key frame, which therefore gives nothing away."""
     rng = np.random.default_rng([seed, zlib.crc32(source.name.encode())])
     scene, other = (
-        _pixels(frame) for frame in source.frames(rng.uniform(0, source.info.duration_s, 2).tolist())
+        from_jpeg(frame.jpeg) for frame in source.frames(rng.uniform(0, source.info.duration_s, 2).tolist())
     )
     side = max(1, round(rng.uniform(*THING_SIZES) * min(scene.shape[:2])))
     thing = np.asarray(cv2.resize(other[::-1], (side, side), interpolation=cv2.INTER_AREA), np.uint8)
@@ -67,7 +67,3 @@ def _cases(stage: Stage, frames: Sequence[Frame], rng: np.random.Generator) -> l
     if way:
         answers[THING_QUESTION] = way
     return [Case(frames, blocks, question, answer) for question, answer in answers.items()]
-
-
-def _pixels(frame: Frame) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(frame.jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)

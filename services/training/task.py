@@ -9,7 +9,7 @@ from numpy.random import Generator
 from agents.adapter import Adapter
 from memory.frames import Frame
 from services.training.lesson import Example
-from services.training.material import Material, Progress
+from services.training.material import Progress
 
 MARGIN = 0.02  # an adapter must win by this much to be worth serving
 
@@ -39,7 +39,6 @@ class Scores:
 
 
 class TrainingTask(Protocol):
-    material: Material[Any]
     frames: list[Frame]
     """From held-out videos, to check captions on."""
 

@@ -73,6 +73,8 @@ def test_a_rewrite_may_not_answer_the_question(rewritten, kept):
         ("It cost 4,200 euros.", ["4,200 euros", "2,400 euros"], 0),
         ("The kettle is of steel.", ["a glass jug", "a steel kettle"], 1),
         ("Either red or blue.", ["red", "blue"], None),
+        ("Walk.", ["walk fast", "walk"], 1),
+        ("Front squat", ["squat", "front squat", "deadlift"], 1),
         ("I cannot tell.", ["red", "blue"], None),
     ],
 )

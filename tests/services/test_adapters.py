@@ -83,7 +83,7 @@ def test_a_lora_and_given_embeddings_give_pefts_logits(family, int8, tmp_path, m
     finish(earlier.read_prompt())
     earlier.close()
     found, untuned = (
-        finish(each.open(with_embeds(as_part_data(rows))).read_prompt()) for each in (served, plain)
+        finish(each.open(with_embeds(saved(rows.requires_grad_()))).read_prompt()) for each in (served, plain)
     )
 
     text, _ = plain.render(ChatRequest(model="tiny", messages=[user(jpeg(1), "leftSay <prompt_embeds>.")]))

@@ -8,14 +8,14 @@ import numpy as np
 
 from memory.library import Library
 from memory.records import Hit, Span, Still, Vectors, Video
-from memory.search import Query, Search
+from memory.search.engine import Query, Search
 from memory.timeline import Timeline
 from memory.tree import Node
 
 DISTINCT = 0.97  # stills more alike than this tell a model nothing new
 
 
-def seconded(reflection: float, score: float, *, floor: float = 0.2) -> float:
+def joint_probability(reflection: float, score: float, *, floor: float = 0.2) -> float:
     """A small model's reflection joined with the index's opinion, by the product of their odds.
 
     The floor is for whole frames: a plain subject, such as "a man", scores low on any of them.
@@ -49,7 +49,7 @@ class Footage:
 
 
 @dataclass(frozen=True)
-class Leads:
+class IndexScores:
     """The index's scores for one query in one video."""
 
     footage: Footage
@@ -61,7 +61,7 @@ class Leads:
     """Best first."""
 
     @classmethod
-    def find(cls, search: Search, query: Query, footage: Footage, *, crops: bool = True) -> "Leads":
+    def find(cls, search: Search, query: Query, footage: Footage, *, crops: bool = True) -> "IndexScores":
         cosines = query.cosines(footage.timeline.vectors)
         scores = search.picture_scores(cosines)
         if not crops:

@@ -4,27 +4,27 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from agents.agent import Agent
-from agents.footage import Footage, Leads
-from agents.global_memory import GlobalMemory
+from agents.footage import Footage, IndexScores
+from agents.llm.output import Odds
 from agents.meter import Meter
 from agents.notes import quotes, when
-from agents.output import Odds
-from agents.pages import Pager
 from agents.question import Answer, Evidence, Finding, Question, Step
-from agents.team import Team
-from memory.frames import Frame, FrameStore
+from agents.roles.agent import Agent
+from agents.roles.team import Team
+from agents.structural_memory.global_memory import GlobalMemory
+from agents.structural_memory.pages import Pager
+from memory.files.frames import Frame, FrameStore
 from memory.library import Library
-from memory.phrases import PhraseClassifier
 from memory.records import Page, Span, TextKind
-from memory.search import Search
+from memory.search.engine import Search
+from memory.search.phrases import PhraseClassifier
 
 Listener = Callable[[Step | str], None]
 """Hears each step, and each token of the answer."""
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Dependencies:
     """All that outlives a question."""
 
     library: Library
@@ -44,7 +44,7 @@ class Workshop:
             classifier.load()
 
     @classmethod
-    def build(cls, library: Library, frames: FrameStore, team: Team) -> "Workshop":
+    def build(cls, library: Library, frames: FrameStore, team: Team) -> "Dependencies":
         return cls(
             library,
             Search(library),
@@ -60,7 +60,7 @@ class Workshop:
 
 @dataclass
 class Inquiry:
-    shop: Workshop
+    dependencies: Dependencies
     question: Question
     scope: Sequence[Footage]
     meter: Meter
@@ -91,7 +91,7 @@ class Inquiry:
 
     @property
     def team(self) -> Team:
-        return self.shop.team
+        return self.dependencies.team
 
     def note(
         self,
@@ -122,38 +122,48 @@ class Inquiry:
         began_s = footage.video.recorded_at.timestamp() if dated and footage.video.recorded_at else 0.0
         return (began_s, [other.video.id for other in self.scope].index(footage.video.id), span.middle_s)
 
-    async def leads(self, wordings: Sequence[str], scope: Sequence[Footage]) -> list[Leads]:
-        search, crops = self.shop.search, "motion" not in self.without
+    async def index_scores(self, wordings: Sequence[str], scope: Sequence[Footage]) -> list[IndexScores]:
+        search, crops = self.dependencies.search, "motion" not in self.without
         query = await asyncio.to_thread(search.query, *wordings)
-        return await asyncio.to_thread(lambda: [Leads.find(search, query, one, crops=crops) for one in scope])
+        return await asyncio.to_thread(
+            lambda: [IndexScores.find(search, query, one, crops=crops) for one in scope]
+        )
 
-    async def best_frames(self, agent: Agent, leads: Leads, span: Span, count: int) -> list[Frame]:
+    async def best_frames(
+        self, agent: Agent, index_scores: IndexScores, span: Span, count: int
+    ) -> list[Frame]:
         """The frames of a span that match the query best, in order of time."""
-        video, frame_px = leads.footage.video, (await agent.profile()).frame_px
-        if stills := leads.stills(span, count):
-            return await self.shop.frames.of(video, sorted(stills, key=lambda still: still.time_s), frame_px)
-        return await self.shop.frames.spread(video, span.within(leads.footage.span), count, frame_px)
+        video, frame_px = index_scores.footage.video, (await agent.profile()).frame_px
+        if stills := index_scores.stills(span, count):
+            return await self.dependencies.frames.of(
+                video, sorted(stills, key=lambda still: still.time_s), frame_px
+            )
+        return await self.dependencies.frames.spread(
+            video, span.within(index_scores.footage.span), count, frame_px
+        )
 
     async def even_frames(self, agent: Agent, footage: Footage, span: Span, count: int) -> list[Frame]:
         frame_px = (await agent.profile()).frame_px
-        return await self.shop.frames.spread(footage.video, span.within(footage.span), count, frame_px)
+        return await self.dependencies.frames.spread(
+            footage.video, span.within(footage.span), count, frame_px
+        )
 
     async def quotes(
         self, footage: Footage, span: Span, kinds: Sequence[TextKind] = ("speech", "screen")
     ) -> list[str]:
-        contents = self.shop.library.contents
+        contents = self.dependencies.library.contents
         return await asyncio.to_thread(quotes, contents, footage.video.id, span.within(footage.span), kinds)
 
     async def stored_page(self, footage: Footage, segment: Span) -> Page | None:
-        pages = await self.shop.pager.stored(footage)
+        pages = await self.dependencies.pager.stored(footage)
         if page := next((page for page in pages if page.holds(segment.middle_s)), None):
             self.note("page", "Reused a page", footage, page)
         return page
 
     async def page(self, footage: Footage, segment: Span) -> Page | None:
         """The stored page of a fine segment, or a new one if the budget allows."""
-        page, pager = await self.stored_page(footage, segment), self.shop.pager
-        tuned = bool(self.team.motion.adapter)  # one more call, on one frame
+        page, pager = await self.stored_page(footage, segment), self.dependencies.pager
+        tuned = bool(self.team.motion_agent.adapter)  # one more call, on one frame
         if not page and self.meter.affords(frames=2 * await pager.frame_count() + tuned, calls=3 + tuned):
             page = await pager.build(self.meter, footage, segment)
             self.note("page", "Built a page", footage, page)
@@ -168,7 +178,7 @@ class Inquiry:
         stamp_digits: int = 0,
     ) -> Answer:
         """Put a question to the eyes. Without `question`, it is the user's, and this is the final answer."""
-        return await self.team.surveyor.answer(
+        return await self.team.global_agent.answer(
             self.meter,
             "global/look",
             question or self.question,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory.contents import Contents
+from memory.catalog.contents import Contents
 from memory.records import Page, Span, Summary, TextKind
 from motion import times
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory.terms import terms_of
+from memory.search.terms import terms_of
 
 
 def option_named(text: str, options: Sequence[str]) -> int | None:

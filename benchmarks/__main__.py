@@ -14,17 +14,19 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import baselines, concurrency, features, ingests, programs, questions
-from benchmarks.bench import Bench
-from benchmarks.ledger import Ledger, markdown
-from benchmarks.reels import Reels
-from benchmarks.targets import targets
+from benchmarks.agents import baselines, concurrency, questions
+from benchmarks.harness import programs
+from benchmarks.harness.bench import Bench
+from benchmarks.harness.footage import FootageMaker
+from benchmarks.harness.ledger import Ledger, markdown
+from benchmarks.harness.targets import targets
+from benchmarks.services import features, ingests
 from motion.pool import usable_cores
 
 
 def footage(bench: Bench) -> None:
     """Only make the footage, which each part otherwise does for itself."""
-    bench.reels.make_all()
+    bench.footage.make_all()
 
 
 def report(_: Bench) -> None:
@@ -82,8 +84,8 @@ def main() -> None:
     if unknown := [name for name in names if name not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}; --help lists them")
     clips, work = arguments.clips.absolute(), arguments.work.absolute()
-    reels = Reels(clips, arguments.questions, work / "footage")
-    bench, failed = Bench(clips, work, reels, Ledger(work / "results.jsonl")), []
+    maker = FootageMaker(clips, arguments.questions, work / "footage")
+    bench, failed = Bench(clips, work, maker, Ledger(work / "results.jsonl")), []
     for part in [PARTS[name] for name in names] or SPEED:
         began = time.monotonic()
         try:

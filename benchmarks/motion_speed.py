@@ -20,7 +20,7 @@ import av
 import numpy as np
 import psutil
 
-from benchmarks import motion_cases as cases
+from benchmarks.motion_accuracy import cases
 from motion.probe import probe
 from tests.clips import write_video
 
@@ -41,8 +41,8 @@ from motion.pool import DecoderPool
 from motion.probe import probe
 
 def extract(path, info, chunk):
-    from motion.samples import analysis_decoder
-    from motion.vectors import exported_vectors
+    from motion.estimation.samples import analysis_decoder
+    from motion.estimation.vectors import exported_vectors
     count = 0
     for shown in analysis_decoder(path, info).frames(chunk.start_s):
         if shown.time_s >= chunk.end_s:

@@ -22,13 +22,14 @@ import httpx2
 import torch
 from PIL import Image
 
-from agents.dialects import Call
-from agents.endpoint import Endpoint, EndpointConfig
 from agents.errors import EndpointError
-from agents.motion_tokens import TOKENS, as_part_data
-from agents.prompt import Prompt
-from agents.team import MotionQuestion, Selection, Windows
-from memory.frames import Frame
+from agents.llm.dialects import Call
+from agents.llm.endpoint import Endpoint, EndpointConfig
+from agents.llm.prompt import Prompt
+from agents.roles.global_agent import Selection, Windows
+from agents.roles.motion_agent import MotionQuestion
+from agents.roles.motion_tokens import TOKENS, as_part_data
+from memory.files.frames import Frame
 
 ROOT = Path(__file__).resolve().parent.parent
 VARIANTS = ([], ["24gb"], ["deepseek"], ["24gb", "deepseek"])

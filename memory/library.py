@@ -1,7 +1,7 @@
 """The library: keeps the catalog, the data folder and the vector index in step."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memory.catalog import Catalog, new_id
-from memory.contents import ALWAYS, Contents
-from memory.database import open_database
-from memory.embedders import PictureEmbedder, TextEmbedder
+from memory.catalog.contents import ALWAYS, Contents
+from memory.catalog.database import open_database
+from memory.catalog.videos import Catalog, new_id
+from memory.embedding.embedders import PictureEmbedder, TextEmbedder
 from memory.errors import ConflictError, UnknownVideoError
-from memory.folder import DataFolder
-from memory.index import VectorIndex
-from memory.passages import split_for_retrieval, under_title
+from memory.files.folder import DataFolder
+from memory.motion_database import MotionDatabase
 from memory.records import Filter, Page, Passage, Span, Still, TextKind, Vectors, Video
-from memory.scan import Scanner, Sketched
+from memory.search.passages import split_for_retrieval, under_title
+from memory.search.scan import Scanner, Sketched
 from memory.timeline import Timeline
 from motion.records import MediaInfo
 
@@ -44,11 +44,12 @@ class Library:
         self.embedders = f"{pictures.name} + {words.name}"
         self._engine = open_database(database_url)
         self.catalog, self.contents = Catalog(self._engine), Contents(self._engine)
-        self.index = VectorIndex(chroma_url or folder.index)
+        self.motion_database = MotionDatabase(chroma_url or folder.index)
         self._scanner = Scanner(self.contents)
         self._timelines = lru_cache(CACHED_TIMELINES)(self._load_timeline)
         self._deleted_before = set(self.catalog.pending_deletions())
         self._reindexing = threading.Lock()
+        self._forgetters: list[Callable[[str], None]] = [self._scanner.forget]
 
     def add(self, upload: Path, sha256: str, name: str, info: MediaInfo) -> Video:
         """Take over an uploaded file. The same bytes again give the same video."""
@@ -73,7 +74,7 @@ class Library:
             stills.append((still, next(vectors) if picture.changed else None))
         self.contents.put_blocks(video_id, span, analysis.blocks)
         self.contents.put_stills(video_id, span, stills)
-        self.index.put_motion(video_id, analysis.blocks)
+        self.motion_database.put_motion(video_id, analysis.blocks)
         self.catalog.touch(video_id)
 
     def store_texts(self, video_id: str, span: Span, kind: TextKind, texts: Sequence[Passage]) -> None:
@@ -115,18 +116,18 @@ class Library:
         else:
             self.contents.sketch(video.id)
         # Removing before reading keeps whatever an ingest stores meanwhile.
-        self.index.remove(video.id)
+        self.motion_database.remove(video.id)
         self._restore(video.id, serving=True)
 
     def reindex_all(self) -> int:
         with self._reindexing:
-            self.index.open_collections()
-            self.index.mark(whole=False)
+            self.motion_database.open_collections()
+            self.motion_database.mark(whole=False)
             video_ids = [video_id for video_id, *_ in self.catalog.versions(Filter())]
             for video_id in video_ids:
                 with suppress(UnknownVideoError):
                     self.reindex(self.catalog.get(video_id))
-            self.index.mark(whole=True)
+            self.motion_database.mark(whole=True)
         return len(video_ids)
 
     def restore_index(self) -> None:
@@ -135,10 +136,14 @@ class Library:
         for video_id, embedders, version in videos:
             if version is None and embedders == self.embedders:
                 self.contents.sketch(video_id)
-        if not self.index.is_whole():
+        if not self.motion_database.is_whole():
             for video_id, *_ in videos:
                 self._restore(video_id, serving=False)
-            self.index.mark(whole=True)
+            self.motion_database.mark(whole=True)
+
+    def on_delete(self, forget: Callable[[str], None]) -> None:
+        """Have a cache told the id of each video that is deleted, from any thread."""
+        self._forgetters.append(forget)
 
     def delete(self, video_id: str) -> None:
         self.catalog.remove(video_id)
@@ -158,18 +163,19 @@ class Library:
         self._deleted_before = deleted
 
     def close(self) -> None:
-        self.index.close()
+        self.motion_database.close()
         self._engine.dispose()
 
     def _purge(self, video_id: str) -> None:
-        self._scanner.forget(video_id)
+        for forget in self._forgetters:
+            forget(video_id)
         self.folder.remove(video_id)
-        self.index.remove(video_id)
+        self.motion_database.remove(video_id)
 
     def _restore(self, video_id: str, *, serving: bool) -> None:
-        self.index.put_motion(video_id, self.contents.blocks(video_id), serving=serving)
+        self.motion_database.put_motion(video_id, self.contents.blocks(video_id), serving=serving)
         for page in self.contents.pages(video_id):
-            self.index.integrate(video_id, "fine", self.contents.blocks(video_id, page), [page])
+            self.motion_database.integrate(video_id, "fine", self.contents.blocks(video_id, page), [page])
 
     def _embed_anew(self, video_id: str) -> None:
         stills = self.contents.stills(video_id)

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import cv2
 
-from motion.blocks import group_steps, summarise
 from motion.chunks import Chunk, plan_chunks
+from motion.decoding.packets import TOLERANCE_S
 from motion.errors import MediaError
+from motion.estimation.blocks import group_steps, summarise
+from motion.estimation.pictures import PictureChooser
+from motion.estimation.samples import analysis_decoder, read_samples
+from motion.estimation.shots import mark_cuts
+from motion.estimation.steps import measure_steps
+from motion.estimation.thumbnails import Cells, Thumbnailer, cell_means
 from motion.frames import FrameReader
-from motion.packets import TOLERANCE_S
-from motion.pictures import PictureChooser
 from motion.pool import DecoderPool, usable_cores
 from motion.probe import probe
 from motion.records import Block, MediaInfo, Picture
-from motion.samples import analysis_decoder, read_samples
-from motion.shots import mark_cuts
-from motion.steps import measure_steps
-from motion.thumbnails import Cells, Thumbnailer, cell_means
 from motion.times import span
 
 _MEMORY_BYTES = 800e6  # for all the decoders of `analyse_file`

@@ -14,12 +14,12 @@ from av.audio.codeccontext import AudioCodecContext
 from av.video.frame import PictureType
 from numpy.typing import NDArray
 
-from motion.container import open_media
+from motion.decoding.container import open_media
+from motion.decoding.packets import TOLERANCE_S, open_packets
+from motion.decoding.render import Renderer
 from motion.errors import MediaError
 from motion.frames import FrameReader
-from motion.packets import TOLERANCE_S, open_packets
 from motion.records import MediaInfo
-from motion.render import Renderer
 from motion.times import clock
 
 _TICK = Fraction(1, 90000)

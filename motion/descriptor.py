@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from motion.estimation.labels import SLOWEST
 from motion.events import heading
-from motion.labels import SLOWEST
 from motion.records import CAMERA_LABELS, Block, Region, area
 
 DESCRIPTOR_LENGTH = 35

@@ -7,10 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
-from motion import tracking
-from motion.cycles import find_cycles
+from motion.estimation import tracking
+from motion.estimation.cycles import find_cycles
+from motion.estimation.tracking import Observation, Trail
 from motion.records import CAMERA_LABELS, Block, Box, Camera
-from motion.tracking import Sighting, Trail
 
 _SHORTEST_TRIP = 0.04  # of the frame
 _REST_S = 2.5  # the longest rest between two repetitions of one set
@@ -89,8 +89,8 @@ def _speed(camera: Camera | None, label: str) -> float | None:
     return abs((camera.pan, camera.tilt, camera.zoom, camera.roll, 0.0)[CAMERA_LABELS.index(label) // 2])
 
 
-def _sightings(shot: Sequence[Block]) -> list[Sighting]:
-    return [sighting for block in shot for sighting in tracking.sightings(block)]
+def _sightings(shot: Sequence[Block]) -> list[Observation]:
+    return [observation for block in shot for observation in tracking.observations(block)]
 
 
 def tracks(blocks: Sequence[Block]) -> list[Track]:
@@ -102,7 +102,7 @@ def tracks(blocks: Sequence[Block]) -> list[Track]:
     return found
 
 
-def _track(trail: Trail, shot: Sequence[Block], everything: list[Sighting]) -> Track:
+def _track(trail: Trail, shot: Sequence[Block], everything: list[Observation]) -> Track:
     def is_calm(box: Box, start_s: float, end_s: float) -> bool:
         """Whether this time was in view, with nothing moving there that the thing could have joined."""
         first, last = (

@@ -5,11 +5,11 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from motion.decoder import Decoder, Shown
+from motion.decoding.decoder import Decoder, Shown
+from motion.decoding.packets import TOLERANCE_S, open_packets
+from motion.decoding.render import Renderer, to_jpeg
 from motion.errors import MediaError
-from motion.packets import TOLERANCE_S, open_packets
 from motion.records import Box, MediaInfo
-from motion.render import Renderer, to_jpeg
 from motion.times import clock
 
 _JPEG_QUALITY = 90

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from motion.decoding.render import Pixels, from_jpeg, to_jpeg
 from motion.records import Block
-from motion.render import Pixels, from_jpeg, to_jpeg
 
 _CAMERA, _OBJECT, _FIELD, _OUTLINE = (255, 220, 0), (0, 220, 255), (90, 255, 90), (0, 0, 0)  # BGR
 _LONGEST_ARROW = 0.3  # of the frame

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from motion import events
+from motion.estimation.labels import SLOWEST
 from motion.frames import read_frames
-from motion.labels import SLOWEST
 from motion.overlay import draw_arrows
 from motion.records import Block, MediaInfo
 from motion.times import clock

@@ -13,7 +13,7 @@ import loky
 from loky.backend.context import LokyContext
 from loky.process_executor import TerminatedWorkerError
 
-from motion import watchdog
+from motion.decoding import watchdog
 from motion.errors import MediaError
 
 P = ParamSpec("P")

@@ -13,11 +13,11 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from motion.chunks import choose_starts
-from motion.container import open_media
+from motion.decoding.container import open_media
+from motion.decoding.packets import demux
+from motion.decoding.scan import Scan, scan_packets
 from motion.errors import MediaError
-from motion.packets import demux
 from motion.records import MediaInfo
-from motion.scan import Scan, scan_packets
 from motion.times import span
 
 MAX_DURATION_S = 48 * 3600

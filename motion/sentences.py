@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from motion import events
+from motion.estimation.labels import SLOWEST
 from motion.events import CameraMove, Repetition, Track
-from motion.labels import SLOWEST
 from motion.records import CAMERA_LABELS, Block, Box
 from motion.times import clock, span
 

@@ -12,7 +12,7 @@ from platformdirs import user_data_path
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from agents.adapter import Adapter, Task
+from agents.llm.adapter import Adapter, Task
 
 Role = Literal["global", "caption", "motion", "ranker", "reasoning"]
 ROLES: tuple[Role, ...] = ("global", "caption", "motion", "ranker", "reasoning")

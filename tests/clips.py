@@ -14,7 +14,7 @@ import av
 import cv2
 import numpy as np
 
-from motion.staging import paste, view
+from services.training.staging import paste, view
 
 SIZE = (320, 192)
 FPS = 25

@@ -12,7 +12,7 @@ import httpx2
 import numpy as np
 from PIL import Image
 
-from services.runtime import Models
+from services.wiring.runtime import Models
 
 COLOURS = {"red": (200, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 200), "yellow": (200, 200, 30)}
 

@@ -9,7 +9,7 @@ import chromadb
 import httpx2
 import numpy as np
 
-from services.serving import temporary_gateway
+from services.hosting.serving import temporary_gateway
 from services.settings import ROLES, AgentSettings, Settings
 from tests.fakes import COLOURS
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from services.cli import main
 from services.ingest import supervisor
-from services.runtime import Models
+from services.wiring.runtime import Models
 from tests.fakes import ColourEmbedder, ScriptedEndpoint, Silent, WordEmbedder
 
 

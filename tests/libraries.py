@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
-from memory.catalog import new_id
-from memory.folder import DataFolder
+from memory.catalog.videos import new_id
+from memory.files.folder import DataFolder
 from memory.library import Library
 from motion.records import MediaInfo
 from tests.fakes import ColourEmbedder, WordEmbedder

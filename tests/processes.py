@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from services.ownership import published, withdraw
+from services.hosting.ownership import published, withdraw
 from tests.gateway import client_of, eventually
 
 ROOT = Path(__file__).parent.parent

@@ -9,8 +9,8 @@ import math
 import httpx2
 from PIL import Image
 
-from agents.endpoint import Endpoint, EndpointConfig
-from memory.frames import Frame
+from agents.llm.endpoint import Endpoint, EndpointConfig
+from memory.files.frames import Frame
 from tests.fakes import COLOURS
 
 THOUGHT = ["No", " need", " to", " hurry"] * 50

@@ -5,8 +5,8 @@ from importlib.metadata import distribution
 import av
 import pytest
 
-from services.runtime import Models
 from services.settings import load_settings
+from services.wiring.runtime import Models
 from tests import clips
 from tests.gateway import gateway, upload
 

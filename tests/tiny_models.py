@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from memory import int8_graph
+from memory.embedding import int8_graph
 
 # isort: split
 import torch

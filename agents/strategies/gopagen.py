@@ -7,17 +7,14 @@ from dataclasses import replace
 
 from agents.concurrency import together
 from agents.errors import ModelOutputError
-from agents.footage import Footage, Leads, seconded
+from agents.footage import Footage, IndexScores, joint_probability
 from agents.inquiry import Inquiry
+from agents.llm.prompt import fingerprint
 from agents.notes import page_note, summary_note, when
-from agents.prompt import fingerprint
 from agents.question import Evidence, Finding
 from memory.records import Page, Span, Summary
 from memory.tree import Node
 
-# Segments shown to the global agent in each round, and kept from it: for a small model, and a large one.
-SHOWN = {True: 3, False: 24}
-TOP_K = {True: 2, False: 4}
 SUFFICIENT = 0.9
 SHORT_ENOUGH_CHARS = 600
 SHOWS_IT = 0.5
@@ -25,14 +22,14 @@ SHOWS_IT = 0.5
 
 async def gopagen(inquiry: Inquiry) -> Finding:
     (footage,) = inquiry.scope
-    (leads,) = await inquiry.leads([inquiry.question.text], [footage])
+    (index_scores,) = await inquiry.index_scores([inquiry.question.text], [footage])
 
-    coarse = await select(inquiry, leads, footage.children(footage.timeline.tree))
-    fine = await select(inquiry, leads, [child for node in coarse for child in footage.children(node)])
-    looks = await together(*(analyse(inquiry, leads, node) for node in fine))
+    coarse = await select(inquiry, index_scores, footage.children(footage.timeline.tree))
+    fine = await select(inquiry, index_scores, [child for node in coarse for child in footage.children(node)])
+    looks = await together(*(analyse(inquiry, index_scores, node) for node in fine))
     shown = sorted((look for look in looks if look and look.text), key=lambda look: -(look.confidence or 0))
     await together(*(inquiry.page(footage, node) for node in fine if any(map(node.overlaps, shown))))
-    pages = await inquiry.shop.pager.stored(footage)
+    pages = await inquiry.dependencies.pager.stored(footage)
     await asyncio.to_thread(integrate, inquiry, footage, coarse, pages)
 
     overview = await compressed_global_memory(inquiry, footage)
@@ -47,22 +44,25 @@ async def gopagen(inquiry: Inquiry) -> Finding:
     return Finding(answer, citations, bool(shown) or sufficient, confidence)
 
 
-async def select(inquiry: Inquiry, leads: Leads, segments: Sequence[Node]) -> list[Node]:
+async def select(inquiry: Inquiry, index_scores: IndexScores, segments: Sequence[Node]) -> list[Node]:
     """One round of top-k selection. The index picks the segments to show, and their key frames."""
     agent, meter, footage, question = (
-        inquiry.team.surveyor,
+        inquiry.team.global_agent,
         inquiry.meter,
-        leads.footage,
+        index_scores.footage,
         inquiry.question.text,
     )
-    small = (await agent.profile()).small
-    shown = sorted(segments, key=lambda node: -leads.score(node))[: SHOWN[small]]
-    chosen = shown[: TOP_K[small]]
-    if len(shown) > 1 and meter.affords(frames=2 * len(shown), calls=len(shown) + 1 if small else 2):
-        frames = await together(*(inquiry.best_frames(agent, leads, node, 1) for node in shown))
-        said = [[hit.text] if (hit := leads.passage(node)) and hit.source != "page" else [] for node in shown]
+    size = await agent.size()
+    shown = sorted(segments, key=lambda node: -index_scores.score(node))[: size.segments_shown]
+    chosen = shown[: size.top_k]
+    if len(shown) > 1 and meter.affords(frames=2 * len(shown), calls=2 if size.plans else len(shown) + 1):
+        frames = await together(*(inquiry.best_frames(agent, index_scores, node, 1) for node in shown))
+        said = [
+            [hit.text] if (hit := index_scores.passage(node)) and hit.source != "page" else []
+            for node in shown
+        ]
         picked: list[int] = []
-        if not small:
+        if size.plans:
             labels = [" ".join([when(node), *notes]) for node, notes in zip(shown, said, strict=True)]
             with suppress(ModelOutputError):
                 picked = await agent.select(
@@ -72,7 +72,10 @@ async def select(inquiry: Inquiry, leads: Leads, segments: Sequence[Node]) -> li
             odds = await together(
                 *(agent.shows(meter, question, *pair) for pair in zip(frames, said, strict=True))
             )
-            scores = [seconded(one.yes, leads.score(node)) for one, node in zip(odds, shown, strict=True)]
+            scores = [
+                joint_probability(one.yes, index_scores.score(node))
+                for one, node in zip(odds, shown, strict=True)
+            ]
             picked = sorted(range(len(shown)), key=lambda index: -scores[index])[: len(chosen)]
         chosen = [shown[index] for index in picked]
     for node in chosen:
@@ -80,16 +83,21 @@ async def select(inquiry: Inquiry, leads: Leads, segments: Sequence[Node]) -> li
     return chosen
 
 
-async def analyse(inquiry: Inquiry, leads: Leads, segment: Node) -> Evidence | None:
+async def analyse(inquiry: Inquiry, index_scores: IndexScores, segment: Node) -> Evidence | None:
     """A look focused on the question. It is never stored, and has no text if it finds nothing."""
-    agent, meter, footage, question = inquiry.team.surveyor, inquiry.meter, leads.footage, inquiry.question
-    small = (await agent.profile()).small
-    frames = await inquiry.best_frames(agent, leads, segment, 1 if small else 4)
+    agent, meter, footage, question = (
+        inquiry.team.global_agent,
+        inquiry.meter,
+        index_scores.footage,
+        inquiry.question,
+    )
+    size = await agent.size()
+    frames = await inquiry.best_frames(agent, index_scores, segment, size.segment_frames)
     if not meter.affords(frames=2 * len(frames), calls=3):
         return None
     said = await inquiry.quotes(footage, segment)
     odds = await agent.shows(meter, question.text, frames, said)
-    confidence = seconded(odds.yes, leads.score(segment)) if small else odds.yes
+    confidence = odds.yes if size.judges_alone else joint_probability(odds.yes, index_scores.score(segment))
     inquiry.note("analyse", f"Visual analysis (from {odds.source})", footage, segment, confidence)
     if confidence < SHOWS_IT:
         return inquiry.cite(footage, segment, "", confidence)
@@ -100,15 +108,15 @@ async def analyse(inquiry: Inquiry, leads: Leads, segment: Node) -> Evidence | N
 def integrate(inquiry: Inquiry, footage: Footage, segments: Sequence[Span], pages: Sequence[Page]) -> None:
     for segment in segments:
         inside = [page for page in pages if page.overlaps(segment)]
-        inquiry.shop.library.index.integrate(
+        inquiry.dependencies.library.motion_database.integrate(
             footage.video.id, "coarse", footage.timeline.blocks_in(segment), inside
         )
 
 
 async def compressed_global_memory(inquiry: Inquiry, footage: Footage) -> list[str]:
     """It does not depend on the question, so the whole video's is kept."""
-    reasoner, contents, video = inquiry.team.reasoner, inquiry.shop.library.contents, footage.video
-    summaries = await inquiry.shop.global_memory.stored(video)
+    reasoner, contents, video = inquiry.team.reasoner, inquiry.dependencies.library.contents, footage.video
+    summaries = await inquiry.dependencies.global_memory.stored(video)
     notes = [summary_note(s) for s in summaries if s.level == "chapter" and footage.span.holds(s.middle_s)]
     made_by = f"{await reasoner.made_by('reasoning/compress')}:{fingerprint(notes)}"
     if kept := [
@@ -136,7 +144,7 @@ async def suffices(inquiry: Inquiry, notes: Sequence[str]) -> bool:
 
 async def retrieve_stepwise(inquiry: Inquiry, footage: Footage, pages: Sequence[Page]) -> list[Evidence]:
     """Take the page nearest to the query, move the query towards it, and go on while pages stay near."""
-    library = inquiry.shop.library
+    library = inquiry.dependencies.library
     notes = await asyncio.to_thread(
         lambda: [page_note(library.contents, footage.video.id, page) for page in pages]
     )
@@ -145,7 +153,7 @@ async def retrieve_stepwise(inquiry: Inquiry, footage: Footage, pages: Sequence[
     left = {index: by_start[page.start_s] for index, page in enumerate(pages)}
     relevant: list[Evidence] = []
     floor = -1.0
-    while left and len(relevant) < TOP_K[(await inquiry.team.reasoner.profile()).small]:
+    while left and len(relevant) < (await inquiry.team.reasoner.size()).top_k:
         likeness, index = max((float(vector @ query), index) for index, vector in left.items())
         if likeness < floor:
             break

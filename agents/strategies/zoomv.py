@@ -10,17 +10,15 @@ from functools import partial
 from agents.concurrency import together
 from agents.errors import ModelOutputError
 from agents.inquiry import Inquiry
+from agents.llm.size import SMALL
 from agents.question import Finding
-from agents.temporalink import stamp_digits
-from memory.frames import Frame
+from agents.roles.temporalink import stamp_digits
+from memory.files.frames import Frame
 from memory.records import Span
 
 EPSILON = 0.8
 DELTA_S = 10.0
 GLOBAL_FRAMES, SPOTLIGHT_FRAMES = 64, 16
-# Frames for grounding a sub-event and for reflecting on its windows: for a small model, and a large one.
-GROUNDING_FRAMES = {True: 8, False: 32}
-REFLECTION_FRAMES = {True: 2, False: 8}
 SPOTLIGHT_STEP_S = 2.0
 
 
@@ -35,7 +33,7 @@ async def zoomv(inquiry: Inquiry) -> Finding:
     best = await hierarchical_search(footage.span, partial(spotlight_reflect, inquiry))
     windows = best.windows if best else []
     spotlight = await _frames_in(inquiry, windows, int(min(SPOTLIGHT_FRAMES, inquiry.meter.frames_left)))
-    overview = await inquiry.even_frames(inquiry.team.surveyor, footage, footage.span, GLOBAL_FRAMES)
+    overview = await inquiry.even_frames(inquiry.team.global_agent, footage, footage.span, GLOBAL_FRAMES)
     inquiry.note("look", f"Looking at {len(overview)} global and {len(spotlight)} spotlight frames")
     said = [note for window in windows for note in await inquiry.quotes(footage, window)]
     answer = await inquiry.look([*overview, *spotlight], said, stamp_digits=_digits(inquiry))
@@ -80,16 +78,16 @@ def sub_events(event: Span) -> list[Span]:
 
 
 async def spotlight_reflect(inquiry: Inquiry, event: Span) -> Spotlight | None:
-    (footage,), agent, meter = inquiry.scope, inquiry.team.surveyor, inquiry.meter
-    small = (await agent.profile()).small
+    (footage,), agent, meter = inquiry.scope, inquiry.team.global_agent, inquiry.meter
+    size = await agent.size()
     # Up to three sub-events run at once, and the final look must still fit after them.
-    grounding = agent.adapter.manifest.frames if agent.adapter else GROUNDING_FRAMES[small]
-    cost = (1 if event == footage.span else 3) * (grounding + REFLECTION_FRAMES[small])
+    grounding = agent.adapter.manifest.frames if agent.adapter else size.grounding_frames
+    cost = (1 if event == footage.span else 3) * (grounding + size.reflection_frames)
     final = min(GLOBAL_FRAMES + SPOTLIGHT_FRAMES, meter.budget.frames / 2)
-    if not meter.affords(frames=cost + int(final), calls=cost + 1 if small and not agent.adapter else 7):
+    if not meter.affords(frames=cost + int(final), calls=7 if size.plans or agent.adapter else cost + 1):
         return None
     windows = await _ground(inquiry, event, grounding)
-    frames = await _frames_in(inquiry, windows, REFLECTION_FRAMES[small])
+    frames = await _frames_in(inquiry, windows, size.reflection_frames)
     if inquiry.question.options:
         answer = await inquiry.look(frames, question=inquiry.question, stamp_digits=_digits(inquiry))
         confidence, kind = max(answer.odds), "Multiple-choice"
@@ -103,15 +101,15 @@ async def spotlight_reflect(inquiry: Inquiry, event: Span) -> Spotlight | None:
 
 async def _ground(inquiry: Inquiry, event: Span, frame_count: int) -> list[Span]:
     """The windows that the model writes; failing that, the window around the frame that it scores highest."""
-    (footage,), agent, meter = inquiry.scope, inquiry.team.surveyor, inquiry.meter
-    if agent.adapter or not (await agent.profile()).small:
+    (footage,), agent, meter = inquiry.scope, inquiry.team.global_agent, inquiry.meter
+    if agent.adapter or (await agent.size()).plans:
         frames = await inquiry.even_frames(agent, footage, event, frame_count)
         write = agent.link if agent.adapter else partial(agent.ground, stamp_digits=_digits(inquiry))
         with suppress(ModelOutputError):
             if windows := await write(meter, inquiry.question.text, frames, event):
                 inquiry.note("ground", f"The model wrote {len(windows)} windows", footage, event)
                 return windows
-    frames = await inquiry.even_frames(agent, footage, event, GROUNDING_FRAMES[True])
+    frames = await inquiry.even_frames(agent, footage, event, SMALL.grounding_frames)
     odds = await together(*(agent.shows(meter, inquiry.question.text, [frame]) for frame in frames))
     best = max(range(len(frames)), key=lambda index: odds[index].yes)
     inquiry.note_odds("ground", f"Grounded by scoring {len(frames)} frames", footage, event, odds[best])
@@ -121,7 +119,7 @@ async def _ground(inquiry: Inquiry, event: Span, frame_count: int) -> list[Span]
 
 async def _frames_in(inquiry: Inquiry, windows: Sequence[Span], count: int) -> list[Frame]:
     """Up to `count` frames, shared among the windows."""
-    (footage,), agent = inquiry.scope, inquiry.team.surveyor
+    (footage,), agent = inquiry.scope, inquiry.team.global_agent
     windows = windows[:count]
     shares = [max(1, min(count // len(windows), round(w.length_s / SPOTLIGHT_STEP_S))) for w in windows]
     groups = await together(*map(partial(inquiry.even_frames, agent, footage), windows, shares))

@@ -12,7 +12,7 @@ from services.cli.output import JsonFlag, progress_bar, show
 
 def doctor(as_json: JsonFlag = False) -> None:
     """Try the settings, the storage and each agent. Exits with 1 if anything fails."""
-    from services.doctor import examine
+    from services.doctor.system_checks import examine
 
     with progress_bar("Checking"):
         checks = examine()

@@ -75,8 +75,8 @@ def evaluate(
 
 
 def _ask(questions: "list[Question]", results: "ResultsFile", videos: "VideoFolder") -> None:
-    from services.client import connect
     from services.evaluation.runner import ask_all, unanswered
+    from services.hosting.client import connect
 
     pending = unanswered(questions, results, videos)
     if not pending:

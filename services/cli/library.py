@@ -1,6 +1,5 @@
 """Commands that add, list and remove videos."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,21 +7,16 @@ from urllib.parse import quote
 
 import typer
 
+from motion.suffixes import MEDIA_SUFFIXES
 from motion.times import clock
 from services.cli.output import JsonFlag, progress_bar, show, warn
 
 if TYPE_CHECKING:
-    from memory.catalog import Catalog
-    from memory.folder import DataFolder
-    from services.client import Client, Json
+    from memory.catalog.videos import Catalog
+    from memory.files.folder import DataFolder
+    from services.hosting.client import Client, Json
     from services.settings import Settings
 
-# What a folder is searched for. A file that is named directly is judged by its contents.
-MEDIA_SUFFIX = re.compile(
-    r"\.(h?26[45]|3gp|aac|aiff?|asf|avi|flac|flv|gif|hevc|m2?ts|m4[av]|mk[av]|mov|mp[34]|mpe?g|mxf|og[agv]|opus"
-    r"|ts|vob|wav|webm|wm[av])",
-    re.IGNORECASE,
-)
 Collection = Annotated[str | None, typer.Option(help="A collection's name.")]
 
 
@@ -39,7 +33,7 @@ def ingest(
     as_json: JsonFlag = False,
 ) -> None:
     """Add videos to the library. What is done already is skipped, and a bad file stops nothing."""
-    from services.client import ServiceError, connect
+    from services.hosting.client import ServiceError, connect
 
     files = [file for path in paths for file in (media_in(path) if path.is_dir() else [path])]
     if not files or ((subtitles or recorded_at) and len(files) > 1):
@@ -60,8 +54,8 @@ def ingest(
 
 
 def ingest_file(client: "Client", file: Path, subtitles: Path | None = None, **fields: str | None) -> "Json":
-    from motion.subtitles import sidecar
-    from services.client import ServiceError
+    from motion.subtitles.cues import sidecar
+    from services.hosting.client import ServiceError
 
     with progress_bar(file.name) as update:
         video = client.upload(file, subtitles or sidecar(file), **fields)
@@ -76,7 +70,7 @@ def ingest_file(client: "Client", file: Path, subtitles: Path | None = None, **f
 def list_videos(collection: Collection = None, as_json: JsonFlag = False) -> None:
     """List the library's videos."""
     from memory.records import Filter
-    from services.schemas import VideoReply
+    from services.gateway.schemas import VideoReply
     from services.settings import load_settings
 
     # Unlike ChromaDB, the catalog may be read beside its owner, which saves starting a gateway.
@@ -87,7 +81,7 @@ def list_videos(collection: Collection = None, as_json: JsonFlag = False) -> Non
 
 def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = False) -> None:
     """Remove a video from the library. Your own file is never touched."""
-    from services.ownership import OwnedError, own
+    from services.hosting.ownership import OwnedError, own
     from services.settings import load_settings
 
     settings = load_settings()
@@ -98,7 +92,7 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
             catalog.remove(catalog.get(video_id).id)
             folder.remove(video_id)
     except OwnedError:
-        from services.client import connect
+        from services.hosting.client import connect
 
         with connect(settings, ingests=False, answers=False) as client:
             client.request("DELETE", f"/videos/{quote(video_id, safe='')}")
@@ -106,15 +100,15 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
 
 
 def _open_catalog(settings: "Settings") -> "tuple[DataFolder, Catalog]":
-    from memory.catalog import Catalog
-    from memory.database import open_database
-    from memory.folder import DataFolder
+    from memory.catalog.database import open_database
+    from memory.catalog.videos import Catalog
+    from memory.files.folder import DataFolder
 
     return DataFolder(settings.data_dir), Catalog(open_database(settings.catalog_url))
 
 
 def media_in(folder: Path) -> list[Path]:
-    files = (file for file in folder.rglob("*") if MEDIA_SUFFIX.fullmatch(file.suffix) and file.is_file())
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in MEDIA_SUFFIXES and file.is_file())
     return sorted(
         file for file in files if not any(part[0] == "." for part in file.relative_to(folder).parts)
     )

@@ -67,10 +67,10 @@ def reporting_errors() -> Iterator[None]:
     except SystemExit as leaving:
         code = leaving.code if isinstance(leaving.code, int) else 0
     except Exception as error:
+        from memory.embedding.model_files import ModelUnavailableError
         from memory.errors import FolderError, IndexUnavailableError, UnknownVideoError
-        from memory.model_files import ModelUnavailableError
-        from services.client import ServiceError
-        from services.ownership import OwnedError
+        from services.hosting.client import ServiceError
+        from services.hosting.ownership import OwnedError
         from services.settings import SettingsError
 
         of_library = FolderError | IndexUnavailableError | UnknownVideoError | ModelUnavailableError

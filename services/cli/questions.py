@@ -25,7 +25,7 @@ def ask(
     as_json: JsonFlag = False,
 ) -> None:
     """Answer a question about a video, ingesting it first if it is new."""
-    from services.client import connect
+    from services.hosting.client import connect
     from services.settings import load_settings
 
     is_file = Path(target).is_file()
@@ -53,7 +53,7 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Find moments by picture, speech, on-screen text or motion."""
-    from services.client import connect
+    from services.hosting.client import connect
 
     body = {"query": query, "video_id": video_id, "collection": collection, "limit": limit}
     with connect(ingests=False, answers=False) as client:

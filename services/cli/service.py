@@ -21,7 +21,8 @@ def serve(
     as_json: JsonLogs = False,
 ) -> None:
     """Serve the API and the web page."""
-    from services import logs, serving
+    from services.hosting import serving
+    from services.monitoring import logs
     from services.settings import load_settings
 
     logs.configure_logging(logging.INFO, as_json)
@@ -32,7 +33,8 @@ def worker(as_json: JsonLogs = False) -> None:
     """Ingest videos for a gateway. Needs PostgreSQL and a ChromaDB server."""
     import asyncio
 
-    from services import logs, serving
+    from services.hosting import serving
+    from services.monitoring import logs
     from services.settings import load_settings
 
     logs.configure_logging(logging.INFO, as_json)
@@ -41,8 +43,8 @@ def worker(as_json: JsonLogs = False) -> None:
 
 def reindex(as_json: JsonFlag = False) -> None:
     """Rebuild the vector index, as after a change of embedder."""
-    from services.client import connect
-    from services.ownership import OwnedError, own
+    from services.hosting.client import connect
+    from services.hosting.ownership import OwnedError, own
     from services.settings import load_settings
 
     settings = load_settings()
@@ -61,8 +63,8 @@ def backup(
     as_json: JsonFlag = False,
 ) -> None:
     """Copy the library, even while it is in use. The copy is a data folder."""
-    from memory.backup import back_up
-    from memory.folder import DataFolder
+    from memory.files.backup import back_up
+    from memory.files.folder import DataFolder
     from services.settings import SettingsError, load_settings
 
     settings = load_settings()
@@ -79,9 +81,9 @@ def _reindex_as_owner(settings: "Settings") -> int:
     import shutil
     from contextlib import closing
 
-    from memory.folder import DataFolder
-    from services.runtime import Models
-    from services.storage import open_library
+    from memory.files.folder import DataFolder
+    from services.wiring.runtime import Models
+    from services.wiring.storage import open_library
 
     was_ours = (settings.data_dir / "FORMAT").exists()
     index = DataFolder(settings.data_dir).index

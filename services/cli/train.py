@@ -29,12 +29,12 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a LoRA adapter, and score it on videos that are kept out of training."""
-    from agents.adapter import Manifest
-    from memory.embedders import PictureEmbedder
+    from agents.llm.adapter import Manifest
+    from memory.embedding.embedders import PictureEmbedder
     from services.evaluation.question import EvaluationError
     from services.settings import VISION_MODEL, load_settings
+    from services.training.dataset import TrainingError
     from services.training.job import Job
-    from services.training.material import TrainingError
     from services.training.run import run
 
     settings = load_settings()

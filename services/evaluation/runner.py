@@ -4,11 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from services.client import Client, ServiceError
 from services.evaluation.question import EvaluationError, Question
 from services.evaluation.results import Result, ResultsFile, Run
 from services.evaluation.scoring import Reply, score
 from services.evaluation.videos import VideoFolder
+from services.hosting.client import Client, ServiceError
 
 
 def unanswered(questions: list[Question], results: ResultsFile, videos: VideoFolder) -> list[Question]:

@@ -5,9 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+from motion.suffixes import MEDIA_SUFFIXES, SOUND_SUFFIXES
 from services.evaluation.question import EvaluationError
-
-_SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm"}
 
 
 class VideoFolder:
@@ -19,10 +18,12 @@ class VideoFolder:
         path = self.root / name
         if path.is_file():
             return path
-        stem = path.stem if path.suffix.lower() in _SUFFIXES else path.name
+        stem = path.stem if path.suffix.lower() in MEDIA_SUFFIXES else path.name
         matches = [] if "/" in name else self._by_stem.get(stem, [])
         if not matches:
             raise EvaluationError(f"The video {name} is not in {self.root}; download it or set --videos.")
+        if len(matches) > 1:  # its sound may have been saved beside it
+            matches = [match for match in matches if match.suffix.lower() not in SOUND_SUFFIXES] or matches
         if len(matches) > 1:
             raise EvaluationError(f"{matches[0]} and {matches[1]} both match {name}; narrow --videos.")
         return matches[0]
@@ -32,6 +33,6 @@ class VideoFolder:
         found = defaultdict(list)
         for folder, _, names in os.walk(self.root):
             for path in (Path(folder, name) for name in sorted(names)):
-                if path.suffix.lower() in _SUFFIXES:
+                if path.suffix.lower() in MEDIA_SUFFIXES:
                     found[path.stem].append(path)
         return found

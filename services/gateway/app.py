@@ -14,8 +14,8 @@ from memory.library import Library
 from services import web
 from services.gateway import contents, errors, examples, media, questions, system, videos
 from services.gateway.guard import Access, Guard
-from services.runtime import Runtime
-from services.schemas import Problem
+from services.gateway.schemas import Problem
+from services.wiring.runtime import Runtime
 
 log = logging.getLogger(__name__)
 

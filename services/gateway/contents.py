@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from memory.records import block_id
 from motion.chunks import require_picture
-from motion.subtitles import Cue, to_srt, to_vtt
+from motion.subtitles.cues import Cue, to_srt, to_vtt
 from services.gateway.dependencies import RuntimeDep, VideoDep, span_of
-from services.schemas import Seconds, Timed
+from services.gateway.schemas import Seconds, Timed
 
 router = APIRouter(prefix="/videos/{video_id}", tags=["contents"])
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from memory.records import Span, Video
-from services.runtime import Runtime
+from services.wiring.runtime import Runtime
 
 
 async def _runtime(request: Request) -> Runtime:

@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from agents.errors import EndpointError
+from memory.embedding.model_files import ModelUnavailableError
 from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
-from memory.model_files import ModelUnavailableError
 from motion.errors import MediaError, MissingMediaError
 
 log = logging.getLogger(__name__)

@@ -26,7 +26,7 @@ PARAMETERS: dict[str, tuple[str, Any]] = {
 
 _SPAN = {"start_s": 62.0, "end_s": 66.0}
 _MOMENT = {"video_id": VIDEO_ID, "video_name": "street.mp4", **_SPAN, "clock_time": "2026-05-04T09:31:02Z"}
-_CAPTION = "A cyclist on a red bicycle rides past a shop."
+_CAPTION = "A cyclist on a red bicycle rides past a dependencies."
 _VIDEO = {
     "id": VIDEO_ID,
     "name": "street.mp4",
@@ -63,8 +63,8 @@ REPLIES: dict[str, Any] = {
     },
     "get /videos/{video_id}/memory": {
         "title": "A street in the morning",
-        "summary": "People and traffic pass a shop.",
-        "chapters": [{"start_s": 0.0, "end_s": 600.0, "title": "Outside the shop", "text": _CAPTION}],
+        "summary": "People and traffic pass a dependencies.",
+        "chapters": [{"start_s": 0.0, "end_s": 600.0, "title": "Outside the dependencies", "text": _CAPTION}],
         "tree": {"start_s": 0.0, "end_s": 600.0, "level": "video", "children": []},
         "pages": [],
     },

@@ -16,8 +16,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from services import logs, metrics
 from services.gateway import errors
+from services.monitoring import logs, metrics
 
 log = logging.getLogger(__name__)
 

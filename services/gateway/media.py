@@ -15,7 +15,7 @@ from motion.chunks import require_picture
 from motion.clip import write_clip
 from motion.overlay import draw_arrows
 from services.gateway.dependencies import RuntimeDep, VideoDep, require_space, span_of
-from services.schemas import Seconds
+from services.gateway.schemas import Seconds
 
 router = APIRouter(prefix="/videos/{video_id}", tags=["media"])
 
@@ -36,7 +36,7 @@ async def get_frame(
 ) -> Response:
     """The frame that a player shows at `time_s`. `arrows` draws the measured motion over it."""
     instant = _instant(video, time_s)
-    (frame,) = await runtime.shop.frames.at(video, [time_s], max_side)
+    (frame,) = await runtime.dependencies.frames.at(video, [time_s], max_side)
     jpeg = frame.jpeg
     if arrows and (blocks := await asyncio.to_thread(runtime.library.contents.blocks, video.id, instant)):
         jpeg = await asyncio.to_thread(draw_arrows, jpeg, blocks[0])
@@ -67,7 +67,7 @@ async def get_clip(
     if not path.exists():
         require_space(runtime)
         with folder.temporary() as partial:
-            await runtime.shop.frames.run(write_clip, video, span.start_s, span.end_s, partial)
+            await runtime.dependencies.frames.run(write_clip, video, span.start_s, span.end_s, partial)
             partial.replace(path)
     os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))  # used now, and unchanged for its ETag
     return FileResponse(path, media_type="video/mp4", headers=CACHE)

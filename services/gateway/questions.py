@@ -11,18 +11,16 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect
 
-from agents.asking import ask, default_budget
 from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.meter import Meter
 from agents.question import Question, Step
+from agents.strategies.asking import ask, default_budget
 from memory.errors import ConflictError, UnknownVideoError
 from motion.chunks import require_picture
-from services import metrics
 from services.gateway.dependencies import RuntimeDep, span_of
 from services.gateway.errors import explain
-from services.runtime import Runtime
-from services.schemas import (
+from services.gateway.schemas import (
     AskReply,
     AskRequest,
     Citation,
@@ -32,6 +30,8 @@ from services.schemas import (
     TraceStep,
     Usage,
 )
+from services.monitoring import metrics
+from services.wiring.runtime import Runtime
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["questions"])
@@ -40,7 +40,7 @@ router = APIRouter(tags=["questions"])
 @router.post("/search")
 def search(body: SearchRequest, runtime: RuntimeDep) -> SearchReply:
     """Find moments by picture, speech, on-screen text and motion, with no generative model."""
-    engine, catalog = runtime.shop.search, runtime.library.catalog
+    engine, catalog = runtime.dependencies.search, runtime.library.catalog
     if like := body.moves_like:
         hits = engine.moving_like(catalog.get(like.video_id).id, like.time_s, body.filter(), body.limit)
     else:
@@ -116,7 +116,9 @@ def _inquiry(runtime: Runtime, body: AskRequest) -> Inquiry:
     scope = [Footage(library, video, span_of(video, body.start_s, body.end_s)) for video in ready]
     history = [(turn.question, turn.answer) for turn in body.history or []]
     question = Question(body.question, body.options or (), history)
-    return Inquiry(runtime.shop, question, scope, meter, body.without, unready=len(videos) - len(ready))
+    return Inquiry(
+        runtime.dependencies, question, scope, meter, body.without, unready=len(videos) - len(ready)
+    )
 
 
 async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskReply:
@@ -126,7 +128,7 @@ async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskRe
     finding = await ask(inquiry, body.strategy)
     if runtime.settings.background_pages:
         for footage, segment in inquiry.unpaged:
-            runtime.shop.pager.build_later(footage, segment)
+            runtime.dependencies.pager.build_later(footage, segment)
     usage = Usage(**vars(meter), seconds=round(meter.seconds, 3))
     metrics.questions.labels(body.strategy, finding.found).observe(usage.seconds)
     for unit, amount in usage.model_dump(exclude={"seconds"}).items():

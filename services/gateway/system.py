@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from memory.records import Status
-from services import metrics
 from services.gateway.dependencies import RuntimeDep
 from services.gateway.guard import COOKIE
+from services.monitoring import metrics
 
 router = APIRouter(tags=["system"])
 

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from memory.catalog import queued
+from memory.catalog.videos import queued
 from memory.errors import ConflictError
 from memory.library import Library
 from memory.records import Filter, Video
 from motion.errors import MediaError
 from motion.probe import probe
-from motion.subtitles import Cue, parse_subtitles
+from motion.subtitles.cues import Cue, parse_subtitles
 from services.gateway.dependencies import RuntimeDep, VideoDep, require_space
+from services.gateway.schemas import Name, VideoChange, VideoList, VideoReply
 from services.gateway.upload import FIELDS_BYTES, Upload, receive_upload
 from services.ingest.steps import spoken
-from services.runtime import Runtime
-from services.schemas import Name, VideoChange, VideoList, VideoReply
+from services.wiring.runtime import Runtime
 
 router = APIRouter(tags=["videos"])
 
@@ -124,7 +124,7 @@ async def put_subtitles(
 @router.delete("/videos/{video_id}", status_code=204)
 async def delete_video(video: VideoDep, runtime: RuntimeDep) -> None:
     """Stop all work on a video, and remove the library's copy with all that was derived from it."""
-    runtime.shop.pager.abandon(video.id)
+    runtime.dependencies.pager.abandon(video.id)
     await asyncio.to_thread(runtime.library.delete, video.id)
     if runtime.jobs:
         runtime.jobs.wake()

@@ -12,14 +12,14 @@ import sqlalchemy as sa
 from dbos import DBOS, SetWorkflowID
 
 from agents.errors import EndpointError
+from memory.embedding.model_files import ModelUnavailableError
 from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
-from memory.model_files import ModelUnavailableError
 from memory.records import Video
 from motion.errors import MediaError
-from services import logs, metrics
 from services.ingest import supervisor
 from services.ingest.steps import Ingest, Step
 from services.ingest.traffic import Traffic
+from services.monitoring import logs, metrics
 from services.settings import Settings
 
 log = logging.getLogger(__name__)

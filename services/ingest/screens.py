@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agents.screen import ScreenReader
+from agents.ocr.reader import ScreenReader
 from memory.library import Library
 from memory.records import Passage, Span
 from motion.chunks import Chunk

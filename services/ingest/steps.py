@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from agents.inquiry import Workshop
-from agents.screen import ScreenReader
-from agents.speech import SpeechAgent
-from memory.contents import ALWAYS
+from agents.inquiry import Dependencies
+from agents.ocr.reader import ScreenReader
+from agents.speech.agent import SpeechAgent
+from memory.catalog.contents import ALWAYS
 from memory.records import Passage, Span, Video
 from motion.analysis import ChunkAnalysis, analyse_chunk
-from motion.audio import quiet_point, read_audio
 from motion.chunks import Chunk, plan_chunks
+from motion.decoding.audio import quiet_point, read_audio
+from motion.decoding.packets import TOLERANCE_S
 from motion.frames import read_frames
-from motion.packets import TOLERANCE_S
 from motion.pool import DecoderPool
-from motion.subtitles import Cue, embedded_cues
+from motion.subtitles.cues import Cue, embedded_cues
 from services.ingest.screens import read_screens
 
 Result = TypeVar("Result")
@@ -45,14 +45,14 @@ class Step:
 class Ingest:
     def __init__(
         self,
-        shop: Workshop,
+        dependencies: Dependencies,
         speech: SpeechAgent,
         screen: ScreenReader | None,
         loop: asyncio.AbstractEventLoop,
     ) -> None:
-        self.library, self._shop, self._speech, self._screen, self._loop = (
-            shop.library,
-            shop,
+        self.library, self._dependencies, self._speech, self._screen, self._loop = (
+            dependencies.library,
+            dependencies,
             speech,
             screen,
             loop,
@@ -156,7 +156,7 @@ class Ingest:
     def _summarise(self, video: Video, report: Callable[[float], None]) -> None:
         catalog = self.library.catalog
         catalog.update(video.id, searchable=True)
-        work = self._shop.global_memory.build(catalog.get(video.id), report)
+        work = self._dependencies.global_memory.build(catalog.get(video.id), report)
         self._summaries[video.id] = summary = asyncio.run_coroutine_threadsafe(work, self._loop)
         catalog.warn(video.id, summary.result(), replacing=NO_SUMMARY)
 

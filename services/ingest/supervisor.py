@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from dbos import DBOS, WorkflowStatus
 
-from memory.catalog import Catalog
+from memory.catalog.videos import Catalog
 
 log = logging.getLogger(__name__)
 

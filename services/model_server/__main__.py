@@ -11,12 +11,11 @@ import uvicorn
 
 from services.model_server.app import create_app
 from services.model_server.process import Lora
-from services.model_server.shelf import Shelf
+from services.model_server.registry import Registry
 
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The pipe to the parent carries reports only: whatever a library prints goes to stderr.
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -24,20 +23,23 @@ def main() -> None:
     def report(status: list[dict[str, Any]]) -> None:
         reports.write(json.dumps(status) + "\n")
 
-    shelf = Shelf(settings["models"], report)
+    registry = Registry(settings["models"], report)
+    threading.Thread(target=_follow_parent, args=[registry], daemon=True).start()
     for name, lora in settings["loras"].items():
-        shelf.offer(name, Lora(*lora))
+        registry.offer(name, Lora(*lora))
     for name in settings["models"][:1]:
-        shelf.get(name)
+        registry.get(name)
     # Outlasts the client's idle connections, so that a request is never sent down one being closed.
     config = uvicorn.Config(
-        create_app(shelf, settings["api_key"]), log_level="warning", timeout_keep_alive=600
+        create_app(registry, settings["api_key"]), log_level="warning", timeout_keep_alive=600
     )
     uvicorn.Server(config).run([socket.socket(fileno=settings["socket"])])
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _follow_parent(registry: Registry) -> None:
+    """A byte from the parent empties the caches, and the end of its pipe ends the server."""
+    while os.read(sys.stdin.fileno(), 1):
+        registry.forget()
     os._exit(0)
 
 

@@ -16,13 +16,13 @@ from starlette.routing import Route
 
 from services.model_server.generation import Piece, generate
 from services.model_server.protocol import ChatRequest, RequestError
+from services.model_server.registry import Registry
 from services.model_server.scheduler import Job, Scheduler
-from services.model_server.shelf import Shelf
 
 log = logging.getLogger(__name__)
 
 
-def create_app(shelf: Shelf, api_key: str) -> Starlette:
+def create_app(registry: Registry, api_key: str) -> Starlette:
     scheduler = Scheduler()
 
     def authorise(http: Request) -> None:
@@ -33,16 +33,18 @@ def create_app(shelf: Shelf, api_key: str) -> Starlette:
     def list_models(http: Request) -> Response:
         authorise(http)
         common = {"object": "model", "created": 0, "owned_by": "gopzoom"}
-        models = [{"id": name, "max_model_len": shelf.context_tokens(name), **common} for name in shelf.names]
+        models = [
+            {"id": name, "max_model_len": registry.context_tokens(name), **common} for name in registry.names
+        ]
         for model in models:
-            if lora := shelf.loras.get(str(model["id"])):
+            if lora := registry.loras.get(str(model["id"])):
                 model["parent"] = lora.parent
         return JSONResponse({"object": "list", "data": models})
 
     async def chat(http: Request) -> Response:
         authorise(http)
         request = _parse(await http.body())
-        model = await asyncio.wrap_future(shelf.get(request.model))
+        model = await asyncio.wrap_future(registry.get(request.model))
         loop = asyncio.get_running_loop()
         inbox: asyncio.Queue[Piece | Exception] = asyncio.Queue()
         job = scheduler.submit(

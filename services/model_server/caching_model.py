@@ -39,6 +39,11 @@ class CachingModel(ChatModel):
     def open(self, request: ChatRequest) -> "CachingRun":
         return CachingRun(self, self.lay_out(request))
 
+    def forget(self) -> None:
+        self.prefixes = PrefixCache(self.decoder.empty_states, _PREFIX_BUDGET_BYTES)
+        if self.frames:
+            self.frames.forget()
+
     def lay_out(self, request: ChatRequest) -> Layout:
         text, rows = self.render(request)
         text = self.frames.expand(text) if self.frames else text

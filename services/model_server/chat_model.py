@@ -59,6 +59,9 @@ class ChatModel(ABC):
     @abstractmethod
     def open(self, request: ChatRequest) -> Run: ...
 
+    def forget(self) -> None:  # noqa: B027
+        """Drop whatever is kept of earlier requests. Any thread may call this."""
+
     def room_after(self, prompt_tokens: int) -> int:
         """How many tokens may still be written; a prompt that leaves none is refused."""
         if prompt_tokens >= self.context_tokens:

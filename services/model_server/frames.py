@@ -1,16 +1,16 @@
 """SmolVLM's view of a frame: one square tile, whose features are kept by content."""
 
 import hashlib
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 
 from services.model_server.chat_model import decode_image
 from services.model_server.protocol import ImageUrl
 
-_KEPT_FRAMES = 2048
+_KEPT_BYTES = 256 << 20
 
 
 def content_key(content: bytes) -> int:
@@ -26,7 +26,10 @@ class FrameEncoder:
         """Training wraps this in a cache on disk."""
         self._tower, self._connector = body.vision_model, body.connector
         self._processor = processor
-        self._features: OrderedDict[int, torch.Tensor] = OrderedDict()
+        self.forget()
+
+    def forget(self) -> None:
+        self._features: LRUCache[int, torch.Tensor] = LRUCache(_KEPT_BYTES, lambda rows: rows.nbytes)
 
     def expand(self, text: str) -> str:
         """Replace each image's placeholder by the tokens that stand for one tile."""
@@ -36,12 +39,9 @@ class FrameEncoder:
         )
 
     def features(self, key: int, image: ImageUrl) -> torch.Tensor:
-        if key not in self._features:
-            self._features[key] = self.encode(image)
-            if len(self._features) > _KEPT_FRAMES:
-                self._features.popitem(last=False)
-        self._features.move_to_end(key)
-        return self._features[key]
+        if (features := self._features.get(key)) is None:
+            self._features[key] = features = self.encode(image)
+        return features
 
     @torch.inference_mode()
     def _encode(self, image: ImageUrl) -> torch.Tensor:

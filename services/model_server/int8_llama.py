@@ -15,7 +15,7 @@ import torch
 from onnx import TensorProto
 from transformers import DynamicCache
 
-from memory.int8_graph import Graph, attachment, open_graph
+from memory.embedding.int8_graph import Graph, attachment, open_graph
 from services.model_server.decoders import Decoder
 from services.model_server.sampling import Logits
 

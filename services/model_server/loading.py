@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from memory import int8_tower, runtime
+from memory.embedding import int8_tower, runtime
 
 # isort: split
 import torch
@@ -16,7 +16,7 @@ from transformers import (
     AutoTokenizer,
 )
 
-from agents.adapter import Adapter
+from agents.llm.adapter import Adapter
 from services.model_server import int8_llama
 from services.model_server.caching_model import CachingModel
 from services.model_server.chat_model import ChatModel

@@ -37,6 +37,7 @@ class ModelServer:
         self._stopping = threading.Event()
         self._spawning = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
+        self._settings_sent = False
         self._supervisor: threading.Thread | None = None
 
     def start(self) -> None:
@@ -59,6 +60,12 @@ class ModelServer:
         self._supervisor = None
         self._status = self._all("waiting")
 
+    def forget(self) -> None:
+        """Empty the caches of frames and prompts. They are keyed by content, not by video."""
+        with suppress(OSError, ValueError):  # a child that has ended has forgotten
+            if self._child and self._child.stdin and self._settings_sent:
+                os.write(self._child.stdin.fileno(), b"\n")
+
     def status(self) -> list[dict[str, Any]]:
         """Each model's `model`, `state`, download `progress` and `error`, as last reported."""
         return [dict(entry) for entry in self._status]
@@ -74,6 +81,7 @@ class ModelServer:
                 with self._spawning:
                     if self._stopping.is_set():
                         return
+                    self._settings_sent = False
                     self._child = child = _spawn(listener)
                 started = time.monotonic()
                 self._follow(child, listener)
@@ -92,6 +100,7 @@ class ModelServer:
             if child.stdin and child.stdout:
                 child.stdin.write(json.dumps(settings).encode() + b"\n")
                 child.stdin.flush()
+                self._settings_sent = True
                 for line in child.stdout:
                     with suppress(ValueError):  # A line cut short by the child's death.
                         self._status = json.loads(line)

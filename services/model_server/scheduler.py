@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory import runtime
+from memory.embedding import runtime
 
 
 @dataclass(order=True)

@@ -7,27 +7,27 @@ from typing import Any
 
 from numpy.random import Generator
 
-from agents.adapter import Adapter
 from agents.errors import ModelOutputError
+from agents.llm.adapter import Adapter
+from agents.llm.prompt import Prompt, thinned
 from agents.meter import Meter
-from agents.prompt import Prompt, thinned
-from agents.team import CaptionAgent
-from memory.embedders import PictureEmbedder
-from memory.frames import Frame
-from services.training.lesson import Example
-from services.training.studio import Studio
+from agents.roles.caption_agent import CaptionAgent
+from memory.embedding.embedders import PictureEmbedder
+from memory.files.frames import Frame
+from services.training.batch import Example
+from services.training.in_process_server import InProcessServer
 from services.training.trainer import Draw
 
 REHEARSAL_SHARE = 0.25
 CHECKED_FRAMES, CAPTION_TOKENS = 12, 40
 
 
-def rehearsing(draw: Draw, studio: Studio) -> Draw:
+def rehearsing(draw: Draw, server: InProcessServer) -> Draw:
     """Some draws also hold the base model's own caption of their first frame."""
 
-    @studio.kept
+    @server.kept
     def base_caption(jpeg: bytes) -> str:
-        return asyncio.run(_caption(studio.agent(CaptionAgent), jpeg))
+        return asyncio.run(_caption(server.agent(CaptionAgent), jpeg))
 
     def mixed(rng: Generator) -> Sequence[Example]:
         examples = draw(rng)
@@ -40,13 +40,13 @@ def rehearsing(draw: Draw, studio: Studio) -> Draw:
 
 
 async def check_captions(
-    studio: Studio, adapter: Adapter, frames: Sequence[Frame], pictures: PictureEmbedder
+    server: InProcessServer, adapter: Adapter, frames: Sequence[Frame], pictures: PictureEmbedder
 ) -> dict[str, Any]:
     """How well captions match their frames, without the adapter and with it: the embedder's cosine."""
     jpegs = thinned([*dict.fromkeys(frame.jpeg for frame in frames)], CHECKED_FRAMES)
     seen, found = pictures.embed_pictures(jpegs), dict[str, Any]()
     for name, used in (("before", None), ("after", adapter)):
-        agent = studio.agent(CaptionAgent, used)
+        agent = server.agent(CaptionAgent, used)
         texts = [await _caption(agent, jpeg) for jpeg in jpegs]
         found[name] = round(float((seen * pictures.embed_texts(texts)).sum(1).mean()), 4)
         found[f"texts_{name}"] = texts

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from agents.adapter import Manifest
-from agents.prompt import fingerprint
-from services.training.material import Split, TrainingError
+from agents.llm.adapter import Manifest
+from agents.llm.prompt import fingerprint
+from services.training.dataset import Split, TrainingError
 from services.training.trainer import steps_done
 
 

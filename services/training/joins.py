@@ -15,14 +15,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.errors import ModelOutputError
+from agents.llm.prompt import Prompt
 from agents.meter import Meter
-from agents.prompt import Prompt
-from agents.team import GlobalAgent
-from memory.frames import Frame
+from agents.roles.global_agent import GlobalAgent
+from memory.files.frames import Frame
 from memory.records import Span
-from services.training.material import Material, Progress, Source, Split, TrainingError, pick
-from services.training.reels import Query, Reel
-from services.training.studio import Studio
+from services.training.dataset import Dataset, Progress, Source, Split, TrainingError, pick
+from services.training.in_process_server import InProcessServer
+from services.training.sequences import FrameSequence, Query
 
 SHOTS_A_VIDEO, SHOTS_A_JOIN = 2, 6
 SHOT_LENGTHS = (0.9, 1.1)  # so that no shot is a fifth of its join, or falls between two of eight frames
@@ -39,12 +39,14 @@ class Shot:
     captions: Sequence[str]
 
 
-def joins(studio: Studio, split: Split, frame_count: int, seed: int, progress: Progress) -> Material[Reel]:
-    @studio.kept
+def joins(
+    server: InProcessServer, split: Split, frame_count: int, seed: int, progress: Progress
+) -> Dataset[FrameSequence]:
+    @server.kept
     def caption(jpeg: bytes) -> str:
         prompt = Prompt("global/gist", frames=[Frame(0.0, jpeg)])
         with suppress(ModelOutputError):
-            return asyncio.run(studio.agent(GlobalAgent).write(Meter(), prompt, CAPTION_TOKENS)).rstrip(".")
+            return asyncio.run(server.agent(GlobalAgent).write(Meter(), prompt, CAPTION_TOKENS)).rstrip(".")
         return ""
 
     sources, videos = [*split.training, *split.held_out], []
@@ -57,10 +59,10 @@ def joins(studio: Studio, split: Split, frame_count: int, seed: int, progress: P
     )
     rng = np.random.default_rng(seed)
     scored = [join(held_out, frame_count, rng) for _ in range(min(2 * len(held_out), MOST_HELD_OUT_JOINS))]
-    return Material(lambda rng: join(training, frame_count, rng), scored)
+    return Dataset(lambda rng: join(training, frame_count, rng), scored)
 
 
-def join(videos: Sequence[Sequence[Shot]], frame_count: int, rng: np.random.Generator) -> Reel:
+def join(videos: Sequence[Sequence[Shot]], frame_count: int, rng: np.random.Generator) -> FrameSequence:
     """With too few videos, the last fills the spare places, and nothing is asked about it."""
     shots = [shot for video in pick(rng, videos, SHOTS_A_JOIN) for shot in pick(rng, video)]
     shots = pick(rng, shots + shots[-1:] * (SHOTS_A_JOIN - len(shots)), SHOTS_A_JOIN)
@@ -74,7 +76,7 @@ def join(videos: Sequence[Sequence[Shot]], frame_count: int, rng: np.random.Gene
             frames.append(Frame(time_s, shot.stills[int(share * len(shot.stills))]))
         if sum(other is shot for other in shots) == 1:
             queries.append(Query(PREAMBLE.sub("", pick(rng, shot.captions)[0]), [window]))
-    return Reel(span, frames, queries)
+    return FrameSequence(span, frames, queries)
 
 
 def _stills(source: Source, count: int, seed: int) -> list[list[bytes]]:

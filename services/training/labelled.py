@@ -9,9 +9,9 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from agents.adapter import Task
-from agents.prompt import thinned
-from agents.team import MotionQuestion
+from agents.llm.adapter import Task
+from agents.llm.prompt import thinned
+from agents.roles.motion_agent import MotionQuestion
 from memory.records import Span
 from motion.analysis import analyse_chunk
 from motion.chunks import Chunk, plan_chunks
@@ -20,9 +20,9 @@ from motion.records import Block
 from services.evaluation.formats import read_questions
 from services.evaluation.question import Question
 from services.evaluation.videos import VideoFolder
-from services.training.material import Item, Material, Source, Split, TrainingError, pick, shuffled
+from services.training.dataset import Dataset, Item, Source, Split, TrainingError, pick, shuffled
 from services.training.motion_task import Case
-from services.training.reels import Query, Reel
+from services.training.sequences import FrameSequence, Query
 
 MOST_HELD_OUT_ROWS = 128
 LONGEST_MOTION_S = 60.0
@@ -53,7 +53,7 @@ def read_rows(data: Path, root: Path, task: Task, seed: int) -> tuple[Split, Row
     return Split.of(sources, 1), rows
 
 
-def labelled_cases(split: Split, rows: Rows, frame_count: int) -> Material[Sequence[Case]]:
+def labelled_cases(split: Split, rows: Rows, frame_count: int) -> Dataset[Sequence[Case]]:
     @lru_cache(4096)
     def analysed(name: str, index: int) -> list[Block]:
         source = next(source for source in [*split.training, *split.held_out] if source.name == name)
@@ -70,11 +70,11 @@ def labelled_cases(split: Split, rows: Rows, frame_count: int) -> Material[Seque
         answer = row.options[ascii_uppercase.index(row.answer[0])] if row.options else row.answer[0]
         return [Case(frames, blocks, MotionQuestion(row.question, tuple(row.options)), answer)]
 
-    return _material(split, rows, cases)
+    return _dataset(split, rows, cases)
 
 
-def labelled_reels(split: Split, rows: Rows, frame_count: int) -> Material[Reel]:
-    def reel(source: Source, row: Question, rng: np.random.Generator) -> Reel:
+def labelled_sequences(split: Split, rows: Rows, frame_count: int) -> Dataset[FrameSequence]:
+    def sequence(source: Source, row: Question, rng: np.random.Generator) -> FrameSequence:
         span = _stretch(source, row, frame_count)
         frames = source.frames(span.spaced_times(frame_count))
         # In training, the video's other questions come almost free once its frames have been read.
@@ -84,21 +84,21 @@ def labelled_reels(split: Split, rows: Rows, frame_count: int) -> Material[Reel]
             seen = [w.within(span) for w in _windows(source, other) if any(w.holds(f.time_s) for f in frames)]
             if seen and other is not row:
                 queries.append(Query(other.question, seen))
-        return Reel(span, frames, queries)
+        return FrameSequence(span, frames, queries)
 
-    return _material(split, rows, reel)
+    return _dataset(split, rows, sequence)
 
 
-def _material(
+def _dataset(
     split: Split, rows: Rows, build: Callable[[Source, Question, np.random.Generator], Item]
-) -> Material[Item]:
+) -> Dataset[Item]:
     training, held_out = (
         [(source, row) for source in sources for row in rows[source.name]]
         for sources in (split.training, split.held_out)
     )
     rng = np.random.default_rng(0)
     scored = [build(source, row, rng) for source, row in thinned(held_out, MOST_HELD_OUT_ROWS)]
-    return Material(lambda rng: build(*training[rng.integers(len(training))], rng), scored)
+    return Dataset(lambda rng: build(*training[rng.integers(len(training))], rng), scored)
 
 
 def _stretch(source: Source, row: Question, frame_count: int) -> Span:

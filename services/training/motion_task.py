@@ -9,19 +9,19 @@ from statistics import mean
 import numpy as np
 import torch
 
-from agents.adapter import Adapter
 from agents.errors import ModelOutputError
+from agents.llm.adapter import Adapter
 from agents.meter import Meter
-from agents.motion_tokens import TOKENS, as_part_data
 from agents.options import option_named
-from agents.pages import MEASURED_SENTENCES
-from agents.team import MotionAgent, MotionQuestion
-from memory.frames import Frame
+from agents.roles.motion_agent import MotionAgent, MotionQuestion
+from agents.roles.motion_tokens import TOKENS, as_part_data
+from agents.structural_memory.pages import MEASURED_SENTENCES
+from memory.files.frames import Frame
 from motion.records import Block
 from motion.sentences import describe
-from services.training.lesson import Example
-from services.training.material import Material, Progress
-from services.training.studio import Studio
+from services.training.batch import Example
+from services.training.dataset import Dataset, Progress
+from services.training.in_process_server import InProcessServer
 from services.training.task import Scores
 
 # How often training shows each kind of evidence. Sentences are long, and need the least teaching.
@@ -44,15 +44,15 @@ class Case:
 
 
 class MotionTask:
-    def __init__(self, studio: Studio, material: Material[Sequence[Case]]) -> None:
-        self._studio, self._material = studio, material
-        self._blank = as_part_data(torch.zeros(TOKENS, studio.model.embedding.embedding_dim))
-        cases = [case for group in material.held_out for case in group]
+    def __init__(self, server: InProcessServer, dataset: Dataset[Sequence[Case]]) -> None:
+        self._server, self._dataset = server, dataset
+        self._blank = as_part_data(torch.zeros(TOKENS, server.model.embedding.embedding_dim))
+        cases = [case for group in dataset.held_out for case in group]
         self._scored = [case for case in cases if case.question.options] or cases
-        self.frames = [group[0].frames[0] for group in material.held_out]
+        self.frames = [group[0].frames[0] for group in dataset.held_out]
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
-        drawn = self._material.draw(rng)
+        drawn = self._dataset.draw(rng)
         kinds = {tuple(case.blocks): rng.choice([*EVIDENCE], p=[*EVIDENCE.values()]) for case in drawn}
         cases = [case.given(kinds[tuple(case.blocks)]) for case in drawn]
         return [
@@ -63,7 +63,7 @@ class MotionTask:
         ]
 
     async def score(self, adapter: Adapter, progress: Progress) -> Scores:
-        base, tuned = self._studio.agent(MotionAgent), self._studio.agent(MotionAgent, adapter)
+        base, tuned = self._server.agent(MotionAgent), self._server.agent(MotionAgent, adapter)
         order = np.random.default_rng(0).permutation(len(self._scored))
         mixed = [
             replace(case, blocks=[self._scored[other].blocks[0]] * len(case.blocks))

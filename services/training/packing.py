@@ -1,4 +1,4 @@
-"""A lesson packed as a prefix tree, on frame features that are computed once.
+"""A batch packed as a prefix tree, on frame features that are computed once.
 
 Frames cost far more than a question does. Examples that begin alike share those positions, and each token
 attends to its own ancestors alone, so the loss is what the examples would give one by one.
@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from services.model_server.caching_model import CachingModel, Layout
-from services.training.lesson import Example, Lesson
+from services.training.batch import Batch, Example
 
 
-class PackedLesson(Lesson):
+class PackedBatch(Batch):
     def __init__(self, model: CachingModel, rng: np.random.Generator, thinning: int) -> None:
         """One in `thinning` of a frame's tokens is kept, at its true position, and counts for the rest."""
         super().__init__()

@@ -1,4 +1,4 @@
-"""One run of `gopzoom train`: make the material, train, save, score and report."""
+"""One run of `gopzoom train`: make the dataset, train, save, score and report."""
 
 import asyncio
 import json
@@ -6,23 +6,23 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from memory import runtime
+from memory.embedding import runtime
 
 # isort: split
 import torch
 
-from agents.adapter import Adapter
-from memory.embedders import PictureEmbedder
+from agents.llm.adapter import Adapter
+from memory.embedding.embedders import PictureEmbedder
 from services.training.captions import check_captions, rehearsing
+from services.training.dataset import Progress, Split, readable, shuffled
 from services.training.grounding_task import GroundingTask
+from services.training.in_process_server import InProcessServer
 from services.training.job import Job
 from services.training.joins import joins
-from services.training.labelled import Rows, labelled_cases, labelled_reels, read_rows
-from services.training.material import Progress, Split, readable, shuffled
+from services.training.labelled import Rows, labelled_cases, labelled_sequences, read_rows
+from services.training.model import TrainableModel
 from services.training.motion_task import MotionTask
 from services.training.staged_moves import staged_moves
-from services.training.student import Student
-from services.training.studio import Studio
 from services.training.task import TrainingTask
 from services.training.trainer import fit
 
@@ -38,16 +38,16 @@ def run(
     split, rows = _split(job, warn)
     with job.claimed(split):
         progress("loading the model", 0.0)
-        studio = Studio(job.manifest.base_model, job.work / "cache")
-        task = _task(job, studio, split, rows, progress)
+        server = InProcessServer(job.manifest.base_model, job.work / "cache")
+        task = _task(job, server, split, rows, progress)
         torch.manual_seed(job.seed)
-        student = Student(job.manifest)
+        trainable = TrainableModel(job.manifest)
         state = fit(
-            student, studio, rehearsing(task.examples, studio), job.steps, job.seed, job.work, progress
+            trainable, server, rehearsing(task.examples, server), job.steps, job.seed, job.work, progress
         )
         (job.out / "report.json").unlink(missing_ok=True)
-        student.save(job.out)
-        del student
+        trainable.save(job.out)
+        del trainable
         adapter = Adapter.open(job.out)
         scores = asyncio.run(task.score(adapter, progress))
         if scores.questions < FEW_QUESTIONS:
@@ -57,7 +57,7 @@ def run(
             **job.manifest.model_dump(),
             "name": adapter.name,
             **scores.report(),
-            "captions": asyncio.run(check_captions(studio, adapter, task.frames, pictures)),
+            "captions": asyncio.run(check_captions(server, adapter, task.frames, pictures)),
             "labels": "given" if job.data else "generated",
             "training_videos": [source.name for source in split.training],
             "held_out_videos": [source.name for source in split.held_out],
@@ -78,12 +78,12 @@ def _split(job: Job, warn: Callable[[str], None]) -> tuple[Split, Rows]:
     return Split.of(sources, 1 if job.manifest.task == "motion" else 2), {}
 
 
-def _task(job: Job, studio: Studio, split: Split, rows: Rows, progress: Progress) -> TrainingTask:
+def _task(job: Job, server: InProcessServer, split: Split, rows: Rows, progress: Progress) -> TrainingTask:
     frames = job.manifest.frames
     if job.manifest.task == "motion":
         if rows:
-            return MotionTask(studio, labelled_cases(split, rows, frames))
-        return MotionTask(studio, staged_moves(studio, split, job.seed, progress))
+            return MotionTask(server, labelled_cases(split, rows, frames))
+        return MotionTask(server, staged_moves(server, split, job.seed, progress))
     if rows:
-        return GroundingTask(studio, labelled_reels(split, rows, frames))
-    return GroundingTask(studio, joins(studio, split, frames, job.seed, progress))
+        return GroundingTask(server, labelled_sequences(split, rows, frames))
+    return GroundingTask(server, joins(server, split, frames, job.seed, progress))

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from agents.team import MotionQuestion
-from memory.frames import Frame
+from agents.roles.motion_agent import MotionQuestion
+from memory.files.frames import Frame
+from motion.decoding.render import from_jpeg, to_jpeg
 from motion.records import CAMERA_LABELS
-from motion.render import from_jpeg, to_jpeg
-from motion.staging import Move, Stage
-from services.training.material import Material, Progress, Source, Split, pick
+from services.training.dataset import Dataset, Progress, Source, Split, pick
+from services.training.in_process_server import InProcessServer
 from services.training.motion_task import Case
-from services.training.studio import Studio
+from services.training.staging import Move, Stage
 
 MOVES_A_VIDEO, MOVES_A_DRAW = 8, 4
 DIRECTIONS = {"left": -1, "right": 1, "up": -1j, "down": 1j}
@@ -24,8 +24,10 @@ CAMERA_QUESTION = MotionQuestion("Which way does the camera move?", tuple(DIRECT
 THING_QUESTION = MotionQuestion("Which way does the object move?", tuple(DIRECTIONS))
 
 
-def staged_moves(studio: Studio, split: Split, seed: int, progress: Progress) -> Material[Sequence[Case]]:
-    stage, staged = studio.kept(_stage), []
+def staged_moves(
+    server: InProcessServer, split: Split, seed: int, progress: Progress
+) -> Dataset[Sequence[Case]]:
+    stage, staged = server.kept(_stage), []
     sources = [*split.training, *split.held_out]
     for index, source in enumerate(sources):
         progress("filming known moves", index / len(sources))
@@ -35,7 +37,7 @@ def staged_moves(studio: Studio, split: Split, seed: int, progress: Progress) ->
     def draw(rng: np.random.Generator) -> list[Case]:
         return [case for cases in pick(rng, pick(rng, training)[0], MOVES_A_DRAW) for case in cases]
 
-    return Material(draw, [[case for cases in moves for case in cases] for moves in held_out])
+    return Dataset(draw, [[case for cases in moves for case in cases] for moves in held_out])
 
 
 def _stage(source: Source, seed: int) -> list[list[Case]]:

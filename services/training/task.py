@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 from numpy.random import Generator
 
-from agents.adapter import Adapter
-from memory.frames import Frame
-from services.training.lesson import Example
-from services.training.material import Progress
+from agents.llm.adapter import Adapter
+from memory.files.frames import Frame
+from services.training.batch import Example
+from services.training.dataset import Progress
 
 MARGIN = 0.02  # an adapter must win by this much to be worth serving
 

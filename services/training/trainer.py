@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
-from memory import runtime
-from services.training.lesson import Example, Lesson
-from services.training.material import Progress
-from services.training.student import Student
-from services.training.studio import Studio
+from memory.embedding import runtime
+from services.training.batch import Batch, Example
+from services.training.dataset import Progress
+from services.training.in_process_server import InProcessServer
+from services.training.model import TrainableModel
 
 Draw = Callable[[np.random.Generator], Sequence[Example]]
 CHECKPOINT_STEPS = 10
@@ -23,7 +23,7 @@ _ON_CPU, _ON_GPU = (160, 4), (2048, 1)
 class _OneDevice(TrainingArguments):
     @property
     def n_gpu(self) -> int:
-        """A lesson is one sequence, which cannot be shared out."""
+        """A batch is one sequence, which cannot be shared out."""
         return min(1, super().n_gpu)
 
 
@@ -38,18 +38,24 @@ class _Reporter(TrainerCallback):
 
 
 def fit(
-    student: Student, studio: Studio, draw: Draw, steps: int, seed: int, work: Path, progress: Progress
+    trainable: TrainableModel,
+    server: InProcessServer,
+    draw: Draw,
+    steps: int,
+    seed: int,
+    work: Path,
+    progress: Progress,
 ) -> TrainerState:
-    """Train up to `steps`, from the last checkpoint in `work`. A lesson depends on its step alone."""
+    """Train up to `steps`, from the last checkpoint in `work`. A batch depends on its step alone."""
     tokens, thinning = _ON_CPU if runtime.device() == "cpu" else _ON_GPU
 
-    def prepare(batch: list[int]) -> dict[str, Lesson]:
-        rng = np.random.default_rng([seed, *batch])
-        lesson, size = studio.lesson(rng, thinning), -1
-        while size < (size := lesson.size) < tokens:  # little material may never fill a step
+    def prepare(step: list[int]) -> dict[str, Batch]:
+        rng = np.random.default_rng([seed, *step])
+        batch, size = server.batch(rng, thinning), -1
+        while size < (size := batch.size) < tokens:  # a small dataset may never fill a step
             for example in draw(rng):
-                lesson.add(example)
-        return {"lesson": lesson}
+                batch.add(example)
+        return {"batch": batch}
 
     arguments = _OneDevice(
         output_dir=str(work),
@@ -71,12 +77,12 @@ def fit(
         report_to="none",
     )
     trainer = Trainer(
-        student,
+        trainable,
         arguments,
         prepare,
         range(steps),
         callbacks=[_Reporter(progress)],
-        optimizers=(student.optimizer(), None),
+        optimizers=(trainable.optimizer(), None),
     )
     trainer.remove_callback(PrinterCallback)
     done = steps_done(work)

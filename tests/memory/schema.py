@@ -1,7 +1,7 @@
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from memory.tables import metadata
+from memory.catalog.tables import metadata
 
 
 def differences(engine):

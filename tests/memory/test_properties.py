@@ -6,9 +6,9 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.passages import LONG_CHARS, PAUSE_S, split_for_retrieval
 from memory.records import Passage, Span
-from memory.terms import LONGEST_TERM, terms_of
+from memory.search.passages import LONG_CHARS, PAUSE_S, split_for_retrieval
+from memory.search.terms import LONGEST_TERM, terms_of
 from memory.timeline import Timeline
 from memory.tree import FINE_S, build_tree, chapter_count
 from motion.records import Block

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialects import Call
+from agents.llm.dialects import Call
 from services.settings import ROLES, SettingsError, load_settings, variable_names
-from services.staffing import build_team, embedded_server
+from services.wiring.endpoints import build_team, embedded_server
 from tests.providers import Provider, synchronous
 
 SHARED = {"AGENTS_BASE_URL": "http://shared/v1", "AGENTS_MODEL": Provider.model}
@@ -57,7 +57,7 @@ async def test_a_key_goes_only_to_its_own_address(load):
 
 def test_agents_with_equal_settings_share_one_limit(load):
     team = build_team(load(**SHARED, RANKER_BASE_URL="http://shared/v1/", REASONING_MODEL="other"), None)
-    assert [agent.endpoint is team.surveyor.endpoint for agent in team.agents] == [True] * 4 + [False]
+    assert [agent.endpoint is team.global_agent.endpoint for agent in team.agents] == [True] * 4 + [False]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.notes import page_note
 from agents.question import Answer
-from memory.frames import Frame
+from memory.files.frames import Frame
 from memory.records import Span
 
 # The picture encoder's opinion of the options, in log-odds for each unit of cosine.
@@ -26,7 +26,9 @@ async def from_frames(inquiry: Inquiry, footage: Footage, window: Span, frames: 
     inquiry.unpaged += [(footage, segment)] if segment and not page else []
     inquiry.note("look", f"Looking at {len(frames)} frames", footage, window)
     reasoner, quotes = inquiry.team.reasoner, await inquiry.quotes(footage, window)
-    if (await reasoner.profile()).small or not inquiry.meter.has_room(frames=len(frames), calls=2):
+    if ((await reasoner.profile()).size.name == "small") or not inquiry.meter.has_room(
+        frames=len(frames), calls=2
+    ):
         return await _look(inquiry, footage, window, frames, quotes)
     notes = []
     if not reasoner.sees:
@@ -34,7 +36,7 @@ async def from_frames(inquiry: Inquiry, footage: Footage, window: Span, frames: 
         notes.append(f"Seen, for this question: {look.text}")
     if page:
         notes.append(
-            await asyncio.to_thread(page_note, inquiry.shop.library.contents, footage.video.id, page)
+            await asyncio.to_thread(page_note, inquiry.dependencies.library.contents, footage.video.id, page)
         )
     return await inquiry.reason([*notes, *quotes], frames)
 
@@ -43,14 +45,14 @@ async def _look(
     inquiry: Inquiry, footage: Footage, window: Span, frames: Sequence[Frame], quotes: Sequence[str]
 ) -> Answer:
     """A small model is thrown by quotes, and its choice gains from the picture encoder's second opinion."""
-    if not (await inquiry.team.surveyor.profile()).small:
+    if (await inquiry.team.global_agent.profile()).size.name != "small":
         return await inquiry.look(frames, quotes)
     answer, question, timeline = await inquiry.look(frames), inquiry.question, footage.timeline
     rows = footage.rows(window.widened(NEARBY_S)) or list(timeline.stills_in(window))
     if not (answer.odds and rows):
         return answer
     wordings = [f"{question.text} {option}" for option in question.options]
-    vectors = await asyncio.to_thread(inquiry.shop.library.pictures.embed_texts, wordings)
+    vectors = await asyncio.to_thread(inquiry.dependencies.library.pictures.embed_texts, wordings)
     matches = (timeline.vectors[rows] @ vectors.T).max(axis=0)
     letter = ascii_uppercase[int((np.log(np.add(answer.odds, 1e-9)) + OPTION_WEIGHT * matches).argmax())]
     if letter != answer.choice:
@@ -65,7 +67,7 @@ async def from_facts(
 
     A large reasoner words the answer itself. A small one is asked only to match the facts to an option.
     """
-    question, small = inquiry.question, (await inquiry.team.reasoner.profile()).small
+    question, small = inquiry.question, ((await inquiry.team.reasoner.profile()).size.name == "small")
     measured = Answer(" ".join(facts), None if option is None else ascii_uppercase[option])
     if (small and (measured.choice or not question.options)) or not inquiry.meter.has_room(frames=0, calls=1):
         return measured

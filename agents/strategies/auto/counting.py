@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from num2words import num2words
 
 from agents.concurrency import together
-from agents.footage import Leads
+from agents.footage import IndexScores
 from agents.inquiry import Inquiry
 from agents.question import Evidence, Finding
 from agents.strategies.auto import conclusion
@@ -88,7 +88,7 @@ def _repetitions(inquiry: Inquiry, seen: Sighting) -> list[Evidence]:
 
 
 async def _appearances(
-    inquiry: Inquiry, scene: str, best: Sighting, leads: Sequence[Leads]
+    inquiry: Inquiry, scene: str, best: Sighting, leads: Sequence[IndexScores]
 ) -> list[Sighting]:
     """Every window that matches nearly as well as the best and passes reflection, in order of time."""
     found, batch = [best], list[Sighting]()

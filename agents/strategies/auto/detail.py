@@ -21,8 +21,8 @@ from agents.strategies.auto.sighting import (
     search,
     zoom_in,
 )
-from memory.frames import Frame
-from memory.terms import terms_of
+from memory.files.frames import Frame
+from memory.search.terms import terms_of
 
 FINAL_FRAMES = {True: 2, False: 8}  # for a small model, and a large one
 MORE_WINDOWS = {True: 2, False: 6}
@@ -47,7 +47,7 @@ async def answer_detail(inquiry: Inquiry, _: Plan) -> Finding:
 
 
 async def answer_when(inquiry: Inquiry, _: Plan) -> Finding:
-    tag = await asyncio.to_thread(inquiry.shop.search.motion_tag, inquiry.question.text)
+    tag = await asyncio.to_thread(inquiry.dependencies.search.motion_tag, inquiry.question.text)
     if tag and "motion" not in inquiry.without:
         return await movement.answer_when_it_moves(inquiry, tag)
     scene = await scene_of(inquiry)
@@ -66,8 +66,8 @@ async def answer_when(inquiry: Inquiry, _: Plan) -> Finding:
 
 async def answer_moment(inquiry: Inquiry, _: Plan) -> Finding:
     """The plan has narrowed the scope to the moment, so there is nothing to search for."""
-    (footage,), agent = inquiry.scope, inquiry.team.surveyor
-    small = (await agent.profile()).small
+    (footage,), agent = inquiry.scope, inquiry.team.global_agent
+    small = (await agent.profile()).size.name == "small"
     said = await inquiry.quotes(footage, footage.span, ["speech"])
     frames = await inquiry.even_frames(
         agent, footage, footage.span, 1 if small and footage.span.length_s < 4 else FINAL_FRAMES[small]
@@ -95,13 +95,16 @@ async def _doubt(inquiry: Inquiry, nearest: Sighting | None) -> Finding:
 
 async def _final_frames(inquiry: Inquiry, best: Sighting) -> list[Frame]:
     """The frame that was examined, then the window's other best frames."""
-    profile = await inquiry.team.surveyor.profile()
-    count = int(min(FINAL_FRAMES[profile.small], max(1, inquiry.meter.frames_left)))
+    profile = await inquiry.team.global_agent.profile()
+    count = int(min(FINAL_FRAMES[(profile.size.name == "small")], max(1, inquiry.meter.frames_left)))
     others = [still for still in best.leads.stills(best.window, count) if still != best.still][: count - 1]
-    frames = [*best.frames, *await inquiry.shop.frames.of(best.footage.video, others, profile.frame_px)]
-    if not profile.small:  # it can follow an action, so it also gets the frames in between
+    frames = [
+        *best.frames,
+        *await inquiry.dependencies.frames.of(best.footage.video, others, profile.frame_px),
+    ]
+    if profile.size.name != "small":  # it can follow an action, so it also gets the frames in between
         frames += await inquiry.even_frames(
-            inquiry.team.surveyor, best.footage, best.window, count - len(frames) or 1
+            inquiry.team.global_agent, best.footage, best.window, count - len(frames) or 1
         )
         frames = sorted(frames[:count], key=lambda frame: frame.time_s)
     return frames
@@ -119,7 +122,7 @@ async def _read(inquiry: Inquiry, best: Sighting) -> Finding:
 
 async def _from_text(inquiry: Inquiry, quotes: Sequence[str], frames: Sequence[Frame] = ()) -> Answer:
     answer = await inquiry.reason(quotes, frames)
-    small = (await inquiry.team.reasoner.profile()).small
+    small = (await inquiry.team.reasoner.profile()).size.name == "small"
     return as_stated(answer, inquiry.question, quotes) if small and not frames else answer
 
 
@@ -137,7 +140,7 @@ async def _recurrences(inquiry: Inquiry, scene: str, best: Sighting) -> list[Sig
     """Other windows that match nearly as well and pass reflection, in order of their match."""
     found: list[Sighting] = []
     candidates = descend([best.leads])
-    for _ in range(1 + MORE_WINDOWS[(await inquiry.team.surveyor.profile()).small]):
+    for _ in range(1 + MORE_WINDOWS[((await inquiry.team.global_agent.profile()).size.name == "small")]):
         candidate = await asyncio.to_thread(next, candidates, None)
         if (
             not candidate

@@ -44,7 +44,7 @@ async def answer_motion(inquiry: Inquiry, plan: Plan) -> Finding:
     if not any(block.camera or (block.regions and plan.kind == "object") for block in blocks):
         return missing(seen, UNMEASURED)
     if "motion" in inquiry.without:
-        answer = await inquiry.look(await inquiry.even_frames(inquiry.team.surveyor, footage, window, 4))
+        answer = await inquiry.look(await inquiry.even_frames(inquiry.team.global_agent, footage, window, 4))
         said = answer.text
     else:
         measure = _camera_move if plan.kind == "camera" else partial(_thing_move, seen)
@@ -60,7 +60,7 @@ async def answer_motion(inquiry: Inquiry, plan: Plan) -> Finding:
 async def answer_when_it_moves(inquiry: Inquiry, tag: str) -> Finding:
     """The runs of blocks that carry a motion tag, longest first."""
     scope = {footage.video.id: footage for footage in inquiry.scope}
-    runs = await asyncio.to_thread(inquiry.shop.search.motion, tag, list(scope))
+    runs = await asyncio.to_thread(inquiry.dependencies.search.motion, tag, list(scope))
     runs = [run for run in runs if run.overlaps(scope[run.video_id].span)]
     inquiry.note("measure", f"{len(runs)} stretches are measured as {tag}")
     if not runs:
@@ -96,6 +96,6 @@ def _option_for(inquiry: Inquiry, move: Move) -> int | None:
     if not (move.tag and inquiry.question.options):
         return None
     subject = "something moves" if move.tag.startswith("object") else "the camera"
-    phrases = inquiry.shop.search.motion_phrases
+    phrases = inquiry.dependencies.search.motion_phrases
     odds = [phrases.probabilities(f"{subject} {option}")[move.tag] for option in inquiry.question.options]
     return odds.index(max(odds)) if max(odds) > 0.2 else None

@@ -49,8 +49,8 @@ async def answer_neighbour(inquiry: Inquiry, plan: Plan) -> Finding:
         side = Span(window.middle_s, window.end_s) if after else Span(window.start_s, window.middle_s)
     elif footage.timeline.shots:
         side = side.within(footage.timeline.shot_at(side.start_s + 0.4 if after else side.end_s - 0.4))
-    agent = inquiry.team.surveyor
-    small = (await agent.profile()).small
+    agent = inquiry.team.global_agent
+    small = (await agent.profile()).size.name == "small"
     if anchor.passage:
         said = await inquiry.quotes(footage, side.widened(NEIGHBOUR_S / 2))
         answer = await inquiry.reason([*anchor.quotes, *(f"Just {plan.kind} that: {note}" for note in said)])

@@ -10,7 +10,7 @@ from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.strategies.auto.times import INSTANT_S, named_span
 from memory.records import Span
-from memory.terms import terms_of
+from memory.search.terms import terms_of
 
 EDGE_S = 6.0
 MOMENT_S = 30.0  # a named range up to this long is looked at; a longer one is searched
@@ -33,10 +33,10 @@ async def make_plan(inquiry: Inquiry) -> Plan:
     """Also makes a follow-up stand alone, and narrows the scope to a time that the question names."""
     if inquiry.question.history:
         await _stand_alone(inquiry)
-    odds = await asyncio.to_thread(inquiry.shop.intents.probabilities, inquiry.question.text)
+    odds = await asyncio.to_thread(inquiry.dependencies.intents.probabilities, inquiry.question.text)
     likeliest = next(iter(odds))
     kind, each_video = ABOUT_EVERY_VIDEO.get(likeliest, likeliest), likeliest in ABOUT_EVERY_VIDEO
-    if kind == "speech" and inquiry.shop.intents.subject(inquiry.question.text):
+    if kind == "speech" and inquiry.dependencies.intents.subject(inquiry.question.text):
         kind = "detail"  # it asks about something, not for all that is said
     narrowed = await asyncio.to_thread(
         lambda: [_narrow(footage, inquiry.question.text, kind) for footage in inquiry.scope]
@@ -56,21 +56,21 @@ async def make_plan(inquiry: Inquiry) -> Plan:
 
 async def names_a_scene(inquiry: Inquiry, least: float = 0.5) -> bool:
     """False for "what happens at 2:10?" and "how does the camera move?", which are about all of the scope."""
-    odds = await asyncio.to_thread(inquiry.shop.subjects.probabilities, inquiry.question.text)
+    odds = await asyncio.to_thread(inquiry.dependencies.subjects.probabilities, inquiry.question.text)
     return odds["scene"] >= least
 
 
 async def scene_of(inquiry: Inquiry) -> str:
     """What the frames must show if the question has an answer. The question itself, if no model can say."""
     question, scene = inquiry.question.text, await _rewrite(inquiry, "ranker/scene")
-    if scene and (await inquiry.team.ranker.profile()).small:
+    if scene and ((await inquiry.team.ranker.profile()).size.name == "small"):
         if await asyncio.to_thread(_translates, inquiry, scene):  # small models see and read in English
             english = await _rewrite(inquiry, "ranker/english")
             inquiry.question = replace(inquiry.question, text=english or question)
         else:
             scene = without_inventions(scene, question)
             if scene.split()[:2] == ["a", "camera"]:  # it described the filming, not what is filmed
-                scene = inquiry.shop.intents.subject(question)
+                scene = inquiry.dependencies.intents.subject(question)
     inquiry.note("plan", f"Looking for: {scene or question}")
     return scene or question
 
@@ -80,7 +80,7 @@ def _translates(inquiry: Inquiry, scene: str) -> bool:
     question = inquiry.question.text
     if any(len(term) > 2 for term in terms_of(scene) & terms_of(question)):
         return False
-    rewritten, asked = inquiry.shop.library.words.embed([scene, question])
+    rewritten, asked = inquiry.dependencies.library.words.embed([scene, question])
     return float(rewritten @ asked) >= TRANSLATION
 
 
@@ -93,11 +93,12 @@ async def events_of(inquiry: Inquiry) -> list[str]:
 async def _stand_alone(inquiry: Inquiry) -> None:
     question = inquiry.question
     earlier = " ".join(f"{asked} {answered}" for asked, answered in question.history)
-    small = (await inquiry.team.ranker.profile()).small
+    small = (await inquiry.team.ranker.profile()).size.name == "small"
     # A small model drags earlier subjects into a question that needs none of them.
     if (
         small
-        and (await asyncio.to_thread(inquiry.shop.follow_ups.probabilities, question.text))["alone"] > 0.5
+        and (await asyncio.to_thread(inquiry.dependencies.follow_ups.probabilities, question.text))["alone"]
+        > 0.5
     ):
         return
     whole = await _rewrite(inquiry, "ranker/follow_up")

@@ -8,7 +8,7 @@ from agents.footage import Footage
 from agents.options import denial, option_named
 from agents.question import Answer, Question
 from memory.records import Hit, Passage, Span
-from memory.terms import terms_of
+from memory.search.terms import terms_of
 
 REACH_S = 20.0
 UNDER_ONE_SLIDE_S = 45.0

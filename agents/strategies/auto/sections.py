@@ -11,9 +11,9 @@ from itertools import groupby, islice
 
 import numpy as np
 
-from agents.footage import Leads
+from agents.footage import IndexScores
 from agents.strategies.auto.reading import heading_at, section_around
-from memory.embedders import PictureEmbedder
+from memory.embedding.embedders import PictureEmbedder
 from memory.records import Hit, Span, Vectors
 
 COMPARED, HEADINGS = 48, 6
@@ -24,7 +24,7 @@ LEAST_CONTRAST = 0.3  # a section nearer than this to the mean of all has no sub
 
 @dataclass(frozen=True)
 class Section:
-    leads: Leads
+    leads: IndexScores
     span: Span
     passage: Hit
     """The one that matches best."""
@@ -32,7 +32,7 @@ class Section:
     """How far it trails the likeliest section."""
 
 
-def ranked_sections(leads: Sequence[Leads]) -> list[Section]:
+def ranked_sections(leads: Sequence[IndexScores]) -> list[Section]:
     """The few likeliest, best first."""
     sections = [section for lead in leads for section in islice(_sections(lead), COMPARED)]
     if len(sections) < 2:
@@ -47,7 +47,7 @@ def ranked_sections(leads: Sequence[Leads]) -> list[Section]:
     return sorted(ranked, key=lambda section: section.behind)
 
 
-def _sections(leads: Leads) -> Iterator[Section]:
+def _sections(leads: IndexScores) -> Iterator[Section]:
     spans: list[Span] = []
     for passage in leads.passages:
         if passage.source != "page" and not any(span.holds(passage.middle_s) for span in spans):

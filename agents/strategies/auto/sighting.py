@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from agents.footage import Footage, Leads, seconded
+from agents.footage import Footage, IndexScores, joint_probability
 from agents.inquiry import Inquiry
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.auto.reading import section_around
 from agents.strategies.auto.sections import ranked_sections
 from agents.strategies.auto.windows import window_around
-from memory.frames import Frame
+from memory.files.frames import Frame
 from memory.records import Filter, Hit, Span, Still
 from memory.tree import Node
 
@@ -31,7 +31,7 @@ SAME_APPEARANCE_S = 1.0
 class Sighting:
     """A window where the index points: at a still, or at a passage of speech or screen text."""
 
-    leads: Leads
+    leads: IndexScores
     window: Span
     score: float
     still: Still | None = None
@@ -82,10 +82,12 @@ def joined(sightings: Sequence[Sighting]) -> list[Sighting]:
     return kept
 
 
-async def find(inquiry: Inquiry, scene: str, leads: Sequence[Leads], *, tries: int = 0) -> Sighting | None:
+async def find(
+    inquiry: Inquiry, scene: str, leads: Sequence[IndexScores], *, tries: int = 0
+) -> Sighting | None:
     """The likeliest sighting of those examined. It counts as found if its confidence reaches `FOUND`."""
-    tries = tries or TRIES[(await inquiry.team.surveyor.profile()).small]
-    best, small_reader = None, (await inquiry.team.reasoner.profile()).small
+    tries = tries or TRIES[((await inquiry.team.global_agent.profile()).size.name == "small")]
+    best, small_reader = None, ((await inquiry.team.reasoner.profile()).size.name == "small")
     for candidate in await asyncio.to_thread(_candidates, leads, tries):
         if best and (best.confidence >= SURE or not inquiry.meter.affords(frames=2, calls=2)):
             break
@@ -113,20 +115,22 @@ async def zoom_in(inquiry: Inquiry, scene: str, seen: Sighting) -> Sighting:
     return replace(seen, window=window)
 
 
-async def search(inquiry: Inquiry, *wordings: str) -> list[Leads]:
+async def search(inquiry: Inquiry, *wordings: str) -> list[IndexScores]:
     """The index's scores for one thing, in the videos where it is likeliest."""
     scope = inquiry.scope
     if len(scope) > SHORTLISTED_VIDEOS:
         by_id = {footage.video.id: footage for footage in scope}
-        hits = await asyncio.to_thread(inquiry.shop.search.moments, wordings[-1], Filter(tuple(by_id)), 200)
+        hits = await asyncio.to_thread(
+            inquiry.dependencies.search.moments, wordings[-1], Filter(tuple(by_id)), 200
+        )
         best_first = list(dict.fromkeys(hit.video_id for hit in hits))
         scope = [by_id[video_id] for video_id in best_first[:SHORTLISTED_VIDEOS]]
-    leads = await inquiry.leads(wordings, scope)
+    leads = await inquiry.index_scores(wordings, scope)
     inquiry.note("search", f"Scored the index for: {wordings[-1]}")
     return leads
 
 
-def _candidates(leads: Sequence[Leads], count: int) -> list[Sighting]:
+def _candidates(leads: Sequence[IndexScores], count: int) -> list[Sighting]:
     """The best windows, a picture among them: stray text outscores the picture of a plain subject."""
     best = list(itertools.islice(descend(leads), count))
     if best and best[0].passage:
@@ -140,7 +144,7 @@ def _candidates(leads: Sequence[Leads], count: int) -> list[Sighting]:
     return best
 
 
-def _by_subject(candidates: Sequence[Sighting], leads: Sequence[Leads]) -> list[Sighting]:
+def _by_subject(candidates: Sequence[Sighting], leads: Sequence[IndexScores]) -> list[Sighting]:
     """The likeliest sections take the places of the passages among these candidates."""
     sections, top = iter(ranked_sections(leads)), candidates[0].score
     placed = []
@@ -154,9 +158,9 @@ def _by_subject(candidates: Sequence[Sighting], leads: Sequence[Leads]) -> list[
     return placed
 
 
-def descend(leads: Sequence[Leads]) -> Iterator[Sighting]:
+def descend(leads: Sequence[IndexScores]) -> Iterator[Sighting]:
     """Windows, best first. A node of the tree scores as the best thing under it."""
-    queue: list[tuple[float, int, Leads, Node | Sighting]] = []
+    queue: list[tuple[float, int, IndexScores, Node | Sighting]] = []
     arrival = itertools.count()
     for lead in leads:
         heapq.heappush(queue, (-1.0, next(arrival), lead, lead.footage.timeline.tree))
@@ -178,13 +182,13 @@ def descend(leads: Sequence[Leads]) -> Iterator[Sighting]:
 async def reflect(inquiry: Inquiry, scene: str, candidate: Sighting) -> Sighting:
     """Examine a candidate: the eyes for a picture, the reasoner for a passage."""
     footage, team, meter = candidate.footage, inquiry.team, inquiry.meter
-    agent = team.reasoner if candidate.passage else team.surveyor
+    agent = team.reasoner if candidate.passage else team.global_agent
     profile = await agent.profile()
     if candidate.passage:
         quotes = await inquiry.quotes(footage, candidate.section, ["screen", "speech"])
         candidate = replace(candidate, quotes=quotes)
     elif candidate.still:
-        frames = await inquiry.shop.frames.of(footage.video, [candidate.still], profile.frame_px)
+        frames = await inquiry.dependencies.frames.of(footage.video, [candidate.still], profile.frame_px)
         candidate = replace(candidate, frames=frames)
     else:
         candidate = replace(candidate, frames=await inquiry.even_frames(agent, footage, candidate.window, 1))
@@ -192,18 +196,20 @@ async def reflect(inquiry: Inquiry, scene: str, candidate: Sighting) -> Sighting
         return replace(candidate, confidence=candidate.score)
     if candidate.passage:
         odds = await team.reasoner.mentions(meter, candidate.leads.query.text, candidate.quotes)
-        confidence = seconded(seconded(odds.yes, SMALL_READER_BIAS), candidate.score, floor=0.01)
+        confidence = joint_probability(
+            joint_probability(odds.yes, SMALL_READER_BIAS), candidate.score, floor=0.01
+        )
     else:
-        odds = await team.surveyor.shows(meter, scene, candidate.frames)
+        odds = await team.global_agent.shows(meter, scene, candidate.frames)
         close_up = {"floor": 0.01} if candidate.source == "crop" else {}
-        confidence = seconded(odds.yes, candidate.score, **close_up)
-    confidence = confidence if profile.small else odds.yes
+        confidence = joint_probability(odds.yes, candidate.score, **close_up)
+    confidence = confidence if (profile.size.name == "small") else odds.yes
     scores = f"{candidate.score:.2f} in the index and {odds.yes:.2f} on reflection (from {odds.source})"
     inquiry.note("reflect", f"The {candidate.source} scores {scores}", footage, candidate.window, confidence)
     return replace(candidate, confidence=confidence)
 
 
-def _sightings(leads: Leads, segment: Node) -> Iterator[Sighting]:
+def _sightings(leads: IndexScores, segment: Node) -> Iterator[Sighting]:
     """A fine segment's best frame, crop, speech and screen text. A page's caption speaks for the frame."""
     footage = leads.footage
     for source in ("speech", "screen"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.footage import Leads
+from agents.footage import IndexScores
 from memory.records import Span, Still
 from motion.events import Track, tracks
 from motion.records import Box
@@ -13,7 +13,7 @@ BRIDGED_STILLS = 1
 TRACK_SLACK_S = 8.0
 
 
-def window_around(leads: Leads, still: Still, background: float) -> Span:
+def window_around(leads: IndexScores, still: Still, background: float) -> Span:
     """Within one shot. A crop's window is then trimmed to the time for which its subject moves."""
     footage, timeline = leads.footage, leads.footage.timeline
     rows = footage.rows(timeline.shot_at(still.time_s), crops=bool(still.box))
@@ -28,7 +28,7 @@ def window_around(leads: Leads, still: Still, background: float) -> Span:
     return window.within(footage.span)
 
 
-def track_at(leads: Leads, crop: Still) -> Track | None:
+def track_at(leads: IndexScores, crop: Still) -> Track | None:
     """The moving thing that a crop shows."""
     found = tracks(leads.footage.timeline.blocks_in(crop.widened(TRACK_SLACK_S)))
 

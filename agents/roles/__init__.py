@@ -1,0 +1,1 @@
+"""The five agents, a file for each, and their prompts."""

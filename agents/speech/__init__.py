@@ -1,0 +1,1 @@
+"""Transcribes speech with Whisper, here or at an endpoint."""

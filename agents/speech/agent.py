@@ -1,0 +1,94 @@
+"""Turns sound into sentence-sized cues. Only the stretches that hold a voice reach a model."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from agents.speech.endpoint import EndpointWhisper
+from agents.speech.local import LocalWhisper
+from agents.speech.windows import Heard, Window, Word, pack, voiced_spans
+from motion.decoding.audio import SAMPLE_RATE, Samples
+from motion.subtitles.cues import Cue
+
+PAUSE_S = 1.5
+CLAUSE_PAUSE_S, CLAUSE_CUE_S = 0.7, 8.0
+# Whisper ends a word a little before its sound dies away.
+LINGER_S = 0.25
+# A window that went wrong is heard again in halves, until it is this short.
+SHORT_WINDOW_S = 10
+LONGEST_CUE_S = 14.0
+# Whisper's own test for text that loops: it compresses by more than this.
+LOOP_RATIO = 2.4
+_SENTENCE_END = re.compile(r"[.?!\u2026\u3002\uff1f\uff01\u061f\u0964][\"'\u201d\u00bb)]*$")
+_CLAUSE_END = re.compile(r"[,;:\u3001\uff0c\u060c]$")
+_ABBREVIATION = re.compile(r"\b(?:[A-Z]|Dr|Mrs?|Ms|Prof|St|vs|e\.g|i\.e)\.$")
+
+
+class Listener(Protocol):
+    longest_pause_s: float
+    """Speech on the two sides of a longer pause goes into separate windows."""
+
+    def listen(self, samples: Samples) -> Heard:
+        """The words in up to 30 s of sound, timed from its start."""
+
+
+class SpeechAgent:
+    def __init__(self, model: str, base_url: str | None = None, api_key: str | None = None) -> None:
+        self._listener: Listener = (
+            EndpointWhisper(model, base_url, api_key) if base_url else LocalWhisper(model)
+        )
+
+    def transcribe(self, samples: Samples, offset_s: float) -> list[Cue]:
+        """Cues for 16 kHz mono sound that starts `offset_s` into its video."""
+        windows = pack(voiced_spans(samples), self._listener.longest_pause_s)
+        words = [word for window in windows for word in hear(self._listener, samples, window)]
+        groups = list(sentences(words))
+        limits_s = [*(group[0].start_s for group in groups), len(samples) / SAMPLE_RATE][1:]
+        cues = []
+        for group, limit_s in zip(groups, limits_s, strict=True):
+            end_s = max(group[-1].end_s, min(group[-1].end_s + LINGER_S, limit_s))
+            cues.append(Cue(round(offset_s + group[0].start_s, 3), round(offset_s + end_s, 3), _text(group)))
+        return cues
+
+
+def hear(listener: Listener, samples: Samples, window: Window) -> list[Word]:
+    """A window's words, in the recording's time. A loop costs only the few seconds that set it off."""
+    sound = window.cut(samples)
+    heard = listener.listen(sound)
+    loops = _loops(_text(heard.words))
+    if (loops or not heard.complete) and len(sound) > SHORT_WINDOW_S * SAMPLE_RATE:
+        return [word for half in window.halves() for word in hear(listener, samples, half)]
+    return [] if loops else [window.restore(word) for word in heard.words]
+
+
+def sentences(words: Iterable[Word]) -> Iterator[list[Word]]:
+    group: list[Word] = []
+    for word in words:
+        if group and _breaks(group, word):
+            yield group
+            group = []
+        group.append(word)
+    if group:
+        yield group
+
+
+def _breaks(group: list[Word], word: Word) -> bool:
+    last = group[-1]
+    length_s, pause_s = last.end_s - group[0].start_s, word.start_s - last.end_s
+    if pause_s > PAUSE_S or length_s > LONGEST_CUE_S:
+        return True
+    if word.text[0].isascii() and not word.text[0].isspace() and last.text[-1].isascii():
+        return False  # Inside "3.5" or "example.org".
+    if (length_s > CLAUSE_CUE_S or pause_s > CLAUSE_PAUSE_S) and _CLAUSE_END.search(last.text):
+        return True
+    return bool(_SENTENCE_END.search(last.text)) and not _ABBREVIATION.search(last.text)
+
+
+def _text(words: Iterable[Word]) -> str:
+    return " ".join("".join(word.text for word in words).split())
+
+
+def _loops(text: str) -> bool:
+    data = text.encode()
+    return len(data) > LOOP_RATIO * len(zlib.compress(data))

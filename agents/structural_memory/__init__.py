@@ -1,0 +1,1 @@
+"""What the agents write down about a video for later questions: the global memory and the pages."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: footage, gateways, gauges and the results."""

@@ -1,0 +1,1 @@
+"""Generates a narrated slide lecture with questions."""

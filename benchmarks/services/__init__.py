@@ -1,0 +1,1 @@
+"""How fast ingest and each interface are."""

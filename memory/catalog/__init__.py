@@ -1,0 +1,1 @@
+"""The SQL catalog: videos, their contents, and the schema's migrations."""

@@ -1,0 +1,191 @@
+"""The list of videos, and the state of each one's ingest."""
+
+import time
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, fields
+from datetime import datetime
+from importlib import import_module
+from typing import Any
+
+import sqlalchemy as sa
+
+from memory.catalog import tables
+from memory.catalog.tables import videos
+from memory.errors import UnknownVideoError
+from memory.records import Filter, Span, Video
+from motion.records import MediaInfo
+
+LATEST_YEAR = 3000  # past this a clock was wrong, and adding to its time could overflow
+UNFINISHED = videos.c.status.in_(["queued", "processing"])
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def queued() -> dict[str, Any]:
+    """The values that start a new attempt at ingest."""
+    return {"status": "queued", "stage": "queued", "progress": 0.0, "error": None, "run": new_id()}
+
+
+class Catalog:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def add(self, video_id: str, sha256: str, name: str, info: MediaInfo, embedders: str) -> bool:
+        """Record a new video. False if the same bytes are there already."""
+        recorded_at = datetime.fromisoformat(info.recorded_at) if info.recorded_at else None
+        recorded_at = recorded_at if recorded_at and recorded_at.year < LATEST_YEAR else None
+        row = queued() | {"id": video_id, "sha256": sha256, "name": name, "info": asdict(info)}
+        row |= {"embedders": embedders, "warnings": list(info.warnings), "searchable": False}
+        row |= {"revision": 0, "sketched": 0}
+        # Probing warns only of an end that is missing.
+        row["damaged_s"] = [[max(0.0, info.duration_s - 0.1), info.duration_s]] if info.warnings else []
+        try:
+            self._run(videos.insert().values(**row, **_recorded(recorded_at), added_epoch_s=time.time()))
+        except sa.exc.IntegrityError:
+            return False
+        return True
+
+    def get(self, video_id: str) -> Video:
+        found = self._select(videos.c.id == video_id) if video_id.isascii() and video_id.isalnum() else []
+        if not found:
+            raise UnknownVideoError(video_id)
+        return found[0]
+
+    def has(self, video_id: str) -> bool:
+        return bool(self._rows(sa.select(videos.c.id).where(videos.c.id == video_id)))
+
+    def with_hash(self, sha256: str) -> Video | None:
+        return next(iter(self._select(videos.c.sha256 == sha256)), None)
+
+    def matching(self, scope: Filter, *, limit: int | None = None, offset: int = 0) -> list[Video]:
+        """Newest first."""
+        return self._select(*self._conditions(scope), limit=limit, offset=offset)
+
+    def versions(self, scope: Filter) -> list[tuple[str, str, int | None]]:
+        """Each video's id, its embedders and the version of its sketches, without the cost of its record."""
+        query = sa.select(videos.c.id, videos.c.embedders, videos.c.sketched).where(*self._conditions(scope))
+        return list(self._rows(query))
+
+    def unfinished_runs(self, limit: int, *, among: Collection[str] | None = None) -> dict[str, str]:
+        """The current attempt of each video that waits or is in progress, by id, oldest first."""
+        query = sa.select(videos.c.id, videos.c.run).where(UNFINISHED).order_by(videos.c.added_epoch_s)
+        query = query if among is None else query.where(videos.c.id.in_(among))
+        return dict(self._rows(query.limit(limit)))
+
+    def count_by_status(self) -> dict[str, int]:
+        rows = self._rows(sa.select(videos.c.status, sa.func.count()).group_by(videos.c.status))
+        return dict(rows)
+
+    def update(self, video_id: str, *, only_run: str | None = None, **values: Any) -> None:
+        """Set columns. With `only_run`, an attempt that was superseded changes nothing."""
+        if "recorded_at" in values:
+            values |= _recorded(values["recorded_at"])
+        current = [videos.c.run == only_run] if only_run else []
+        self._run(videos.update().where(videos.c.id == video_id, *current).values(**values))
+
+    def fail(self, video_id: str, run: str, reason: str) -> None:
+        """End this attempt at ingest, unless it has ended already."""
+        attempt = (videos.c.id == video_id) & (videos.c.run == run) & UNFINISHED
+        self._run(videos.update().where(attempt).values(status="failed", error=reason))
+
+    def touch(self, video_id: str) -> None:
+        self.update(video_id, revision=videos.c.revision + 1)
+
+    def warn(
+        self, video_id: str, warnings: Sequence[str], *, damaged: Sequence[Span] = (), replacing: str = ""
+    ) -> None:
+        """Add warnings and damaged ranges, once each. Earlier warnings that start with `replacing` go."""
+        if warnings or damaged or replacing:
+            video = self.get(video_id)
+            kept = [text for text in video.warnings if not (replacing and text.startswith(replacing))]
+            lost_s = {*map(tuple, video.damaged_s), *((span.start_s, span.end_s) for span in damaged)}
+            self.update(video_id, warnings=list(dict.fromkeys([*kept, *warnings])), damaged_s=sorted(lost_s))
+
+    def finished_steps(self, video_id: str) -> set[str]:
+        steps = tables.finished_steps
+        return {name for (name,) in self._rows(sa.select(steps.c.name).where(steps.c.video_id == video_id))}
+
+    def finish_step(self, video_id: str, name: str) -> None:
+        steps = tables.finished_steps
+        self._run(self._insert_once(steps).values(video_id=video_id, name=name))
+
+    def remove(self, video_id: str) -> None:
+        """Drop the video's rows, and remember that its files and vectors must follow."""
+        self._run(
+            videos.delete().where(videos.c.id == video_id),
+            self._insert_once(tables.deletions).values(video_id=video_id),
+        )
+
+    def pending_deletions(self) -> list[str]:
+        return [video_id for (video_id,) in self._rows(sa.select(tables.deletions.c.video_id))]
+
+    def finish_deletion(self, video_id: str) -> None:
+        self._run(tables.deletions.delete().where(tables.deletions.c.video_id == video_id))
+
+    def heartbeat(self, worker_id: str, *, lease_s: float) -> set[str]:
+        """Say that this worker lives, and return all that have said so within the lease."""
+        workers, now = tables.workers, time.time()
+        self._run(
+            workers.delete().where((workers.c.id == worker_id) | (workers.c.seen_epoch_s < now - lease_s)),
+            workers.insert().values(id=worker_id, seen_epoch_s=now),
+        )
+        return {alive for (alive,) in self._rows(sa.select(workers.c.id))}
+
+    def resign(self, worker_id: str) -> None:
+        """Let others take over this worker's jobs without waiting for its lease to end."""
+        self._run(tables.workers.delete().where(tables.workers.c.id == worker_id))
+
+    def _insert_once(self, table: sa.Table) -> sa.Insert:
+        dialect = import_module(f"sqlalchemy.dialects.{self._engine.dialect.name}")
+        statement: sa.Insert = dialect.insert(table).on_conflict_do_nothing()
+        return statement
+
+    def _conditions(self, scope: Filter) -> list[sa.ColumnElement[bool]]:
+        conditions: list[sa.ColumnElement[bool]] = []
+        if scope.video_ids is not None:
+            conditions.append(videos.c.id.in_(scope.video_ids))
+            known = {video_id for (video_id,) in self._rows(sa.select(videos.c.id).where(*conditions))}
+            if unknown := [video_id for video_id in scope.video_ids if video_id not in known]:
+                raise UnknownVideoError(unknown[0])
+        if scope.collection is not None:
+            conditions.append(videos.c.collection == scope.collection)
+        if scope.sha256:
+            conditions.append(videos.c.sha256 == scope.sha256)
+        if scope.recorded_after:  # a recording that runs past this moment counts
+            ended = videos.c.recorded_epoch_s + videos.c.info["duration_s"].as_float()
+            conditions.append(ended > scope.recorded_after.timestamp())
+        if scope.recorded_before:
+            conditions.append(videos.c.recorded_epoch_s < scope.recorded_before.timestamp())
+        return conditions
+
+    def _select(
+        self, *where: sa.ColumnElement[bool], limit: int | None = None, offset: int = 0
+    ) -> list[Video]:
+        query = sa.select(*(videos.c[field.name] for field in fields(Video))).where(*where)
+        query = query.order_by(videos.c.added_epoch_s.desc()).limit(limit).offset(offset)
+        return [_video(row._asdict()) for row in self._rows(query)]
+
+    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self._engine.connect() as connection:
+            return connection.execute(query).all()
+
+    def _run(self, *statements: sa.Executable) -> None:
+        with self._engine.begin() as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+
+def _recorded(moment: datetime | None) -> dict[str, Any]:
+    if moment is None:
+        return {"recorded_at": None, "recorded_epoch_s": None}
+    moment = moment if moment.tzinfo else moment.astimezone()
+    return {"recorded_at": moment.isoformat(), "recorded_epoch_s": moment.timestamp()}
+
+
+def _video(row: dict[str, Any]) -> Video:
+    row["info"] = MediaInfo(**row["info"])
+    row["recorded_at"] = row["recorded_at"] and datetime.fromisoformat(row["recorded_at"])
+    return Video(**row)

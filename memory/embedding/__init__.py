@@ -1,0 +1,1 @@
+"""The picture and text embedders, and how models are fetched and run."""

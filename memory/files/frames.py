@@ -1,0 +1,75 @@
+"""The frame store: stored stills where they will do, and the decoder where they will not."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from memory.library import Library
+from memory.records import Span, Still, Video
+from motion.frames import read_frames
+from motion.pool import DecoderPool
+
+Result = TypeVar("Result")
+STILL_PX = 512
+KEPT_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    jpeg: bytes
+
+
+class FrameStore:
+    def __init__(self, library: Library, decoders: DecoderPool) -> None:
+        self._library, self._decoders = library, decoders
+        self._kept: LRUCache[tuple[str, float, int], bytes] = LRUCache(KEPT_BYTES, len)
+        self._lock = threading.Lock()
+        library.on_delete(self._forget)
+
+    async def run(
+        self, function: Callable[..., Result], video: Video, *arguments: Any, **options: Any
+    ) -> Result:
+        """Call a reader of the `motion` package on a video's file, in a decoder process."""
+        source = self._library.folder.source(video.id)
+        return await asyncio.wrap_future(
+            self._decoders.submit(function, source, video.info, *arguments, **options)
+        )
+
+    async def at(self, video: Video, times_s: Sequence[float], max_side: int) -> list[Frame]:
+        """Frames are kept, since questions about one video keep taking the same."""
+        if not video.info.has_video:
+            return []
+        with self._lock:
+            jpegs = {time_s: self._kept.get((video.id, time_s, max_side), b"") for time_s in times_s}
+        if missing_s := [time_s for time_s, jpeg in jpegs.items() if not jpeg]:
+            decoded = await self.run(read_frames, video, missing_s, max_side=max_side)
+            jpegs.update(zip(missing_s, decoded, strict=True))
+            with self._lock:
+                self._kept.update({(video.id, time_s, max_side): jpegs[time_s] for time_s in missing_s})
+        return [Frame(time_s, jpegs[time_s]) for time_s in times_s]
+
+    async def of(self, video: Video, stills: Sequence[Still], max_side: int) -> list[Frame]:
+        """These stills, at the size that a model takes."""
+        larger = max_side > STILL_PX and max(video.info.width, video.info.height) > STILL_PX
+        decoded = await self.at(video, [s.time_s for s in stills if larger and s.box is None], max_side)
+        whole = iter(decoded)
+        return [
+            next(whole)
+            if larger and still.box is None
+            else Frame(still.time_s, self._library.still_jpeg(video.id, still))
+            for still in stills
+        ]
+
+    async def spread(self, video: Video, span: Span, count: int, max_side: int) -> list[Frame]:
+        """Evenly spaced frames, at most two a second."""
+        return await self.at(video, span.spaced_times(max(1, min(count, int(span.length_s * 2)))), max_side)
+
+    def _forget(self, video_id: str) -> None:
+        with self._lock:
+            for key in [key for key in self._kept if key[0] == video_id]:
+                del self._kept[key]

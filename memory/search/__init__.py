@@ -1,0 +1,1 @@
+"""The search index: sketches, passages and terms, and the search over them."""

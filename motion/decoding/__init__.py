@@ -1,0 +1,1 @@
+"""From a file to packets, frames and sound, as a player gives them."""

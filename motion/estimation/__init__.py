@@ -1,0 +1,1 @@
+"""From frames and codec vectors to blocks, with the motion of the camera and of things."""

@@ -1,0 +1,223 @@
+"""Timed text: subtitle files in, text tracks out of a video, SRT and WebVTT out."""
+
+import html
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pysubs2
+from av.stream import Disposition, Stream
+
+from motion.decoding.container import open_media
+from motion.decoding.packets import demux
+from motion.errors import MediaError
+from motion.records import MediaInfo
+from motion.subtitles.markup import ass_lines, tagged_lines
+
+MAX_SUBTITLE_BYTES = 32 * 2**20
+SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+# How long a cue lasts when its end is missing or is not after its start.
+NOMINAL_CUE_S = 2.0
+# A rolling caption follows the one that it repeats with no visible gap.
+ROLLING_GAP_S = 0.02
+
+_TIME = r"(?:\d{1,4}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,9})?"
+_TIMING = re.compile(rf"({_TIME})\s*-+>\s*({_TIME})(?:\s|$)")
+_MEANT_AS_TIMING = re.compile(r"-?\d+:\S*\s*-->")
+_VTT_NON_CUE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
+_ASS_EVENTS = re.compile(r"^\[Events\]", re.MULTILINE | re.IGNORECASE)
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{2,4})*(?:\.(?:sdh|cc|hi|default))?|english")
+_TEXT_CODECS = {"subrip", "srt", "webvtt", "text", "mov_text", "ass", "ssa"}
+
+
+@dataclass(frozen=True)
+class Cue:
+    start_s: float
+    end_s: float
+    text: str
+
+
+def parse_subtitles(data: bytes, encoding: str | None = None) -> list[Cue]:
+    """The cues of an SRT, WebVTT or ASS file, in time order, each as one line of plain text.
+
+    `encoding` names a legacy encoding. A file that is marked as Unicode is read as Unicode regardless.
+    """
+    if len(data) > MAX_SUBTITLE_BYTES:
+        raise MediaError(f"The subtitle file is over {MAX_SUBTITLE_BYTES >> 20} MiB; is it the right file?")
+    text = _decode(data, encoding)
+    cues = _tidy(_ass_cues(text) if _ASS_EVENTS.search(text) else _arrow_cues(text))
+    if not cues:
+        raise MediaError("The subtitle file holds no timed text; give an SRT, WebVTT or ASS file.")
+    return cues
+
+
+def embedded_cues(path: Path, info: MediaInfo) -> list[Cue]:
+    """The cues of the text track most likely to be a full transcript; empty if there is none."""
+    with open_media(path) as container:
+        tracks: dict[Stream, list[Cue]] = {s: [] for s in container.streams.subtitles if _is_full_text(s)}
+        if not tracks:
+            return []
+        try:
+            for packet in demux(container, *tracks):
+                if packet.pts is not None and packet.time_base:
+                    start_s = float(packet.pts * packet.time_base) - info.origin_s
+                    end_s = start_s + float((packet.duration or 0) * packet.time_base)
+                    if end_s >= 0:
+                        text = _packet_lines(bytes(packet), packet.stream.codec_context.name)
+                        tracks[packet.stream].append(Cue(max(start_s, 0), end_s, text))
+        except MediaError:
+            return []  # Transcribing the sound beats a track in an unknown encoding.
+
+        audio = container.streams.best("audio")
+        most = max(map(len, tracks.values()))
+        best = max(
+            tracks,
+            key=lambda track: (
+                2 * len(tracks[track]) >= most,
+                audio is not None and track.language == audio.language,
+                Disposition.default in track.disposition,
+                len(tracks[track]),
+            ),
+        )
+        return _tidy(tracks[best])
+
+
+def sidecar(video_path: Path) -> Path | None:
+    """The subtitle file beside a video: name.srt if there is one, else name.en.vtt and the like."""
+    stems = (video_path.stem.casefold(), video_path.name.casefold())
+    found = []
+    for path in video_path.parent.iterdir():
+        if path.suffix.lower() not in SIDECAR_SUFFIXES:
+            continue
+        name = path.stem.casefold()
+        tag = name.removeprefix(f"{stems[0]}.")
+        if (name in stems or (tag != name and _LANGUAGE_TAG.fullmatch(tag))) and path.is_file():
+            found.append((name not in stems, not tag.startswith("en"), len(name), path))
+    return min(found)[-1] if found else None
+
+
+def to_srt(cues: Iterable[Cue]) -> str:
+    return "".join(
+        f"{number}\n{_timing_line(cue, ',')}\n{' '.join(cue.text.split())}\n\n"
+        for number, cue in enumerate(cues, 1)
+    )
+
+
+def to_vtt(cues: Iterable[Cue]) -> str:
+    return "WEBVTT\n\n" + "".join(
+        f"{_timing_line(cue, '.')}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n\n"
+        for cue in cues
+    )
+
+
+def _timing_line(cue: Cue, decimal_mark: str) -> str:
+    return " --> ".join(
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{decimal_mark}{ms % 1000:03}"
+        for ms in (round(cue.start_s * 1000), round(cue.end_s * 1000))
+    )
+
+
+def _decode(data: bytes, encoding: str | None = None) -> str:
+    unicode_form = json.detect_encoding(data)  # Tells UTF-8, -16 and -32 apart; it never guesses further.
+    chosen = encoding if encoding and unicode_form == "utf-8" else unicode_form
+    try:
+        text = data.decode(chosen)
+        if "\x1b$" in text:  # ISO 2022 passes for UTF-8, escapes and all.
+            raise UnicodeError
+    except UnicodeError as error:
+        raise MediaError(
+            f"The subtitle file is not valid {chosen.upper()} text. "
+            "Save it as UTF-8, or pass its encoding (such as cp1252 or shift_jis)."
+        ) from error
+    except (LookupError, ValueError) as error:
+        raise MediaError(f"{chosen!r} is not a text encoding; use a name such as cp1252.") from error
+    lines = re.split(r"\r\r\n|\r\n|\r|\n", text.replace("\ufeff", "").rstrip("\0\x1a"))
+    return "\n".join(line.strip() for line in lines)
+
+
+def _arrow_cues(text: str) -> Iterator[Cue]:
+    """SRT or WebVTT. pysubs2 would keep WebVTT's notes and cue names, and lose "{x}" and "a < b > c"."""
+    lines = text.strip().split("\n")
+    timings = []
+    for row, line in enumerate(lines):
+        if timing := _TIMING.match(line):
+            timings.append((row, timing))
+        elif _MEANT_AS_TIMING.match(line):
+            raise MediaError(
+                f"The subtitle file has a time that cannot be read: {line[:60]!r}. "
+                "Write it like 00:01:02,500 --> 00:01:04,000."
+            )
+    if not timings:
+        return
+    is_vtt = lines[0].startswith("WEBVTT")
+    numbered = not is_vtt and any(line.isdigit() for line in lines[: timings[0][0]])
+    next_rows = [row for row, _ in timings[1:]] + [len(lines)]
+    for (row, timing), next_row in zip(timings, next_rows, strict=True):
+        body = lines[row + 1 : next_row]
+        if next_row < len(lines):
+            body = _without_next_label(body, numbered)
+        first, *rest = "\n".join(body).split("\n\n")
+        kept = [first, *(part for part in rest if not (is_vtt and _VTT_NON_CUE.match(part.lstrip())))]
+        yield Cue(_seconds(timing[1]), _seconds(timing[2]), tagged_lines("\n".join(kept)))
+
+
+def _without_next_label(body: list[str], numbered: bool) -> list[str]:
+    """Drop the number or name that stands above the next cue's times."""
+    filled = [row for row, line in enumerate(body) if line]
+    if numbered and filled and body[filled[-1]].isdigit():
+        return body[: filled[-1]]
+    return body[:-1] if len(body) > 1 and not body[-2] else body
+
+
+def _seconds(clock: str) -> float:
+    parts = reversed(clock.replace(",", ".").split(":"))
+    return sum(float(part) * 60.0**power for power, part in enumerate(parts))
+
+
+def _ass_cues(text: str) -> Iterator[Cue]:
+    try:
+        events = pysubs2.SSAFile.from_string(text, format_="ass")
+    except (pysubs2.Pysubs2Error, ValueError) as error:
+        raise MediaError(f"The ASS subtitle file is malformed ({error}); export it again.") from error
+    return (Cue(max(e.start, 0) / 1000, e.end / 1000, ass_lines(e.text)) for e in events if not e.is_comment)
+
+
+def _is_full_text(track: Stream) -> bool:
+    is_text = track.codec_context is not None and track.codec_context.name in _TEXT_CODECS
+    title = track.metadata.get("title", "").lower()
+    return (
+        is_text and Disposition.forced not in track.disposition and not title.startswith(("forced", "signs"))
+    )
+
+
+def _packet_lines(payload: bytes, codec: str) -> str:
+    if codec in ("ass", "ssa"):
+        return ass_lines(_decode(payload).split(",", 8)[-1])
+    if codec == "mov_text":  # A length, the text, then styling.
+        payload = payload[2 : 2 + int.from_bytes(payload[:2])]
+    return tagged_lines(_decode(payload))
+
+
+def _tidy(cues: Iterable[Cue]) -> list[Cue]:
+    """Sort, put each cue on one line, and say only once what rolling captions and layered styles repeat."""
+    tidy: list[Cue] = []
+    shown: list[str] = []
+    for cue in sorted((cue for cue in cues if cue.text), key=lambda cue: cue.start_s):
+        start_s, end_s = round(cue.start_s, 3), round(cue.end_s, 3)
+        lines = cue.text.split("\n")
+        follows_on = tidy and start_s <= tidy[-1].end_s + ROLLING_GAP_S
+        repeated = _overlap(shown, lines) if follows_on else 0
+        if repeated == len(lines):
+            tidy[-1] = replace(tidy[-1], end_s=max(tidy[-1].end_s, end_s))
+        else:
+            end_s = end_s if end_s > start_s else start_s + NOMINAL_CUE_S
+            tidy.append(Cue(start_s, end_s, " ".join(lines[repeated:])))
+        shown = lines
+    return tidy
+
+
+def _overlap(before: list[str], after: list[str]) -> int:
+    """How many lines end `before` and begin `after`. Captions roll through four rows at most."""
+    return next((n for n in (4, 3, 2, 1) if n <= len(after) and before[-n:] == after[:n]), 0)

@@ -1,0 +1,166 @@
+"""Whatever goes wrong fails one job with a reason, and a retry finishes it."""
+
+import errno
+import itertools
+import sqlite3
+import threading
+from contextlib import closing
+
+import httpx2
+import psutil
+import pytest
+
+from memory.files.folder import DataFolder
+from services.ingest import supervisor
+from services.ingest.steps import Ingest
+from tests.gateway import colour_video, ended, eventually, srt, upload, vector_ids
+
+SEEDS = itertools.count()
+
+
+@pytest.fixture
+def new_clip(tmp_path):
+    return lambda shot_s=1: colour_video(tmp_path / "a.mp4", ["red", "blue"], shot_s=shot_s, seed=next(SEEDS))
+
+
+class Gate:
+    """Holds ingest inside the picture embedder."""
+
+    def __init__(self, embed):
+        self.reached, self.opened, self._embed = threading.Event(), threading.Event(), embed
+
+    def __call__(self, jpegs):
+        self.reached.set()
+        assert self.opened.wait(60)
+        return self._embed(jpegs)
+
+
+@pytest.fixture
+def gate(models, monkeypatch):
+    monkeypatch.setattr(models.pictures, "embed_pictures", gate := Gate(models.pictures.embed_pictures))
+    yield gate
+    gate.opened.set()
+
+
+def workflows(settings):
+    with closing(sqlite3.connect(settings.data_dir / "jobs.db")) as jobs:
+        return sum(
+            jobs.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+            for table in ("workflow_status", "operation_outputs")
+        )
+
+
+def retried(client, video):
+    assert client.post(f"/videos/{video['id']}/retry").status_code == 200
+    return ended(client, video["id"])
+
+
+def raising(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
+def test_a_video_in_progress_takes_no_question_and_no_retry(client, gate, new_clip):
+    reply = upload(client, new_clip(), wait=False)
+    video_id = reply.json()["id"]
+    assert reply.status_code == 202 and gate.reached.wait(60)
+    refusal = client.post("/ask", json={"video_id": video_id, "question": "What is it?"})
+    assert refusal.status_code == 409 and "still processing" in refusal.json()["detail"]
+    assert client.post(f"/videos/{video_id}/retry").status_code == 409
+    assert client.get(f"/videos/{video_id}/thumbnail").status_code == 409
+    client.put(f"/videos/{video_id}/subtitles", content=srt((0, 1, "Just in time."))).raise_for_status()
+    gate.opened.set()
+    assert ended(client, video_id)["status"] == "ready"
+    assert "Just in time." in client.get(f"/videos/{video_id}/transcript").text
+
+
+def test_a_dead_endpoint_leaves_the_video_searchable(client, endpoint, models, new_clip, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(endpoint, "script", lambda _: httpx2.Response(503, headers={"retry-after-ms": "1"}))
+        video = upload(client, new_clip()).json()
+    assert (video["status"], video["searchable"]) == ("failed", True) and "127.0.0.1:9" in video["error"]
+    refusal = client.post("/ask", json={"video_id": video["id"], "question": "What is it?"})
+    assert refusal.status_code == 409 and video["error"] in refusal.json()["detail"]
+    monkeypatch.setattr(models.pictures, "embed_pictures", raising(AssertionError("a step was repeated")))
+    assert retried(client, video)["error"] is None
+
+
+def test_a_retry_withdraws_the_warning_of_a_missing_summary(client, endpoint, new_clip, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(endpoint, "script", lambda _: " ")
+        video = upload(client, new_clip()).json()
+    assert video["status"] == "ready" and video["warnings"]
+    assert client.post("/ask", json={"video_id": video["id"], "question": "What is blue?"}).json()["complete"]
+    assert retried(client, video)["warnings"] == []
+
+
+def test_a_decoder_that_crashes(client, new_clip, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("services.ingest.steps.analyse_chunk", lambda *_, **__: psutil.Process().kill())
+        video = upload(client, new_clip()).json()
+    assert video["status"] == "failed" and "decoder crashed" in video["error"]
+    assert retried(client, video)["status"] == "ready"
+
+
+def test_a_full_disk(client, new_clip, monkeypatch):
+    full = raising(OSError(errno.ENOSPC, "No space left on device"))
+    with monkeypatch.context() as patch:
+        patch.setattr(DataFolder, "write", full)
+        video = upload(client, clip := new_clip()).json()
+    assert video["status"] == "failed" and "disk is full" in video["error"]
+    assert upload(client, clip).json()["status"] == "ready"
+    monkeypatch.setattr(DataFolder, "keep_source", full)
+    assert upload(client, new_clip()).status_code == 507
+
+
+def test_ingest_stops_before_the_disk_is_full(client, settings, gate, new_clip, monkeypatch):
+    video = upload(client, new_clip(), wait=False).json()
+    assert gate.reached.wait(60)
+    monkeypatch.setattr(settings, "reserve_gb", 1e9)
+    gate.opened.set()
+    assert "disk is full" in ended(client, video["id"])["error"]
+
+
+def test_a_failure_that_only_dbos_recorded(client, new_clip, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Ingest, "plan", raising(RuntimeError("broken")))
+        video = upload(client, new_clip()).json()
+    assert (video["status"], video["error"]) == ("failed", supervisor.BROKE_OFF)
+    assert retried(client, video)["status"] == "ready"
+
+
+def test_a_long_queue_stays_in_the_catalog_and_history_is_dropped(
+    client, settings, gate, new_clip, monkeypatch
+):
+    monkeypatch.setattr(supervisor, "AHEAD", 1)
+    videos = [upload(client, new_clip(), wait=False).json() for _ in range(5)]
+    assert gate.reached.wait(60)
+    eventually(lambda: workflows(settings) == 2)
+    gate.opened.set()
+    assert [ended(client, video["id"])["status"] for video in videos] == ["ready"] * 5
+    eventually(lambda: workflows(settings) == 0)
+
+
+def test_deleting_stops_a_job_that_waits_for_a_model(client, settings, endpoint, new_clip, monkeypatch):
+    monkeypatch.setattr(endpoint, "latency_s", 3600)
+    endpoint.requests.clear()
+    video = upload(client, new_clip(), wait=False).json()
+    eventually(lambda: endpoint.requests)
+    assert client.delete(f"/videos/{video['id']}").status_code == 204
+    eventually(lambda: workflows(settings) == 0, 20)
+
+
+def test_deleting_mid_ingest_leaves_no_file_or_vector(client, settings, models, new_clip, monkeypatch):
+    first, gate = models.pictures.embed_pictures, Gate(models.pictures.embed_pictures)
+    calls = itertools.chain([first], itertools.repeat(gate))
+    monkeypatch.setattr(models.pictures, "embed_pictures", lambda jpegs: next(calls)(jpegs))
+    video_id = upload(client, new_clip(shot_s=35), wait=False).json()["id"]
+    assert gate.reached.wait(60) and video_id in str(vector_ids(settings.data_dir))
+    assert client.get(f"/videos/{video_id}/clip?end_s=1").status_code == 200
+    assert client.delete(f"/videos/{video_id}").status_code == 204
+    gate.opened.set()
+    eventually(lambda: workflows(settings) == 0)
+    assert not list(settings.data_dir.rglob(f"*{video_id}*"))
+    assert video_id not in str(vector_ids(settings.data_dir))

@@ -89,7 +89,7 @@ def _speed(camera: Camera | None, label: str) -> float | None:
     return abs((camera.pan, camera.tilt, camera.zoom, camera.roll, 0.0)[CAMERA_LABELS.index(label) // 2])
 
 
-def _sightings(shot: Sequence[Block]) -> list[Observation]:
+def _observations(shot: Sequence[Block]) -> list[Observation]:
     return [observation for block in shot for observation in tracking.observations(block)]
 
 
@@ -97,7 +97,7 @@ def tracks(blocks: Sequence[Block]) -> list[Track]:
     """The paths of moving things, in order of time. Things that touch may merge into one."""
     found = []
     for shot in shots(blocks):
-        seen = _sightings(shot)
+        seen = _observations(shot)
         found += [_track(trail, shot, seen) for trail in tracking.link(seen, tracking.PAUSE_S)]
     return found
 
@@ -151,7 +151,9 @@ def repetition_sets(blocks: Sequence[Block]) -> list[list[Repetition]]:
     found: list[list[Repetition]] = []
     for shot in shots(blocks):
         taken_s: list[tuple[float, float]] = []
-        for trail in sorted(tracking.link(_sightings(shot), _REST_S), key=tracking.prominence, reverse=True):
+        for trail in sorted(
+            tracking.link(_observations(shot), _REST_S), key=tracking.prominence, reverse=True
+        ):
             for cycles, vertical in find_cycles(trail):
                 start_s, end_s = cycles[0][0], cycles[-1][1]
                 if len(cycles) < 3 and _shakes(shot, start_s, end_s):  # parallax swings with the camera

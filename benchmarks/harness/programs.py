@@ -12,7 +12,7 @@ STRATEGIES = "uniform+zoomv:2+gopagen:10+no-reflection:30+no-motion:30+ceiling"
 
 def strategies(bench: Bench) -> None:
     """The other strategies, the ablations and the vision model's ceiling, on the hour."""
-    _run(bench, "answers", bench.footage.hour(), bench.work / "strategies", "ingest", STRATEGIES)
+    _run(bench, "agents.answers", bench.footage.hour(), bench.work / "strategies", "ingest", STRATEGIES)
 
 
 def lecture(bench: Bench) -> None:
@@ -20,7 +20,7 @@ def lecture(bench: Bench) -> None:
     built = bench.work / "lecture"
     if not (built / "script.json").exists():
         subprocess.run([sys.executable, "-m", "benchmarks.lecture", "--out", built], check=True)
-    _run(bench, "answers", built, built, "ingest", "auto", title="lecture")
+    _run(bench, "agents.answers", built, built, "ingest", "auto", title="lecture")
 
 
 def search_scale(bench: Bench) -> None:

@@ -172,7 +172,7 @@ def test_endpoint_failures_name_their_cause(server, monkeypatch, reply, cause):
 
 @pytest.mark.models
 def test_whisper_times_sentences_that_are_a_minute_apart():
-    from benchmarks.lecture import load_voice, say
+    from benchmarks.lecture.__main__ import load_voice, say
 
     voice, samples = load_voice(), silence(130)
     script = {

@@ -49,7 +49,7 @@ def test_the_migrations_build_the_tables_even_when_started_together(tmp_path):
         ]
     assert pragmas == ["wal", 1]
     assert [differences(engine) for engine in engines] == [[], [], []]
-    (config := Config()).set_main_option("script_location", "memory:migrations")
+    (config := Config()).set_main_option("script_location", "memory.catalog:migrations")
     assert ScriptDirectory.from_config(config).get_current_head() == REVISION
 
 

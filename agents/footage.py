@@ -11,6 +11,7 @@ from memory.records import Hit, Span, Still, Vectors, Video
 from memory.search.engine import Query, Search
 from memory.timeline import Timeline
 from memory.tree import Node
+from motion.records import Block
 
 DISTINCT = 0.97  # stills more alike than this tell a model nothing new
 
@@ -38,11 +39,28 @@ class Footage:
     def is_damaged(self) -> bool:
         return any(Span(*lost).overlaps(self.span) for lost in self.video.damaged_s)
 
+    @property
+    def is_one_view(self) -> bool:
+        """Whether the camera neither cuts nor moves much, so that what comes and goes is not the view itself."""
+        blocks = self.timeline.blocks_in(self.span)
+        still = sum(bool(block.camera and "static" in block.camera.labels) for block in blocks)
+        return (
+            still >= 0.7 * len(blocks) and sum(shot.overlaps(self.span) for shot in self.timeline.shots) <= 2
+        )
+
     def rows(self, span: Span, *, crops: bool | None = None) -> list[int]:
         """The stills taken inside both `span` and the question's range: crops, whole frames, or both."""
         span, timeline = span.within(self.span), self.timeline
         inside = [row for row in timeline.stills_in(span) if span.holds(timeline.stills[row].time_s)]
         return [row for row in inside if crops in (None, timeline.is_crop[row])]
+
+    def fetch_gop(self, span: Span) -> list[Block]:
+        """A span's blocks from the motion database. While it is being rebuilt, the catalog's stand in."""
+        known = self.timeline.blocks_in(span)
+        fetched = {
+            block.start_s: block for block in self.library.motion_database.fetch_gop(self.video.id, known)
+        }
+        return [fetched.get(block.start_s, block) for block in known]
 
     def children(self, node: Node) -> list[Node]:
         return [child for child in node.children if child.overlaps(self.span)]

@@ -7,17 +7,16 @@ from dataclasses import dataclass, field, replace
 from agents.footage import Footage, IndexScores
 from agents.llm.output import Odds
 from agents.meter import Meter
-from agents.notes import quotes, when
-from agents.question import Answer, Evidence, Finding, Question, Step
+from agents.notes import quotes, time_of_day, when
+from agents.question import Answer, Evidence, Finding, Question, Source, Step
 from agents.roles.agent import Agent
 from agents.roles.team import Team
 from agents.structural_memory.global_memory import GlobalMemory
 from agents.structural_memory.pages import Pager
 from memory.files.frames import Frame, FrameStore
 from memory.library import Library
-from memory.records import Page, Span, TextKind
+from memory.records import Page, Span, Still, TextKind
 from memory.search.engine import Search
-from memory.search.phrases import PhraseClassifier
 
 Listener = Callable[[Step | str], None]
 """Hears each step, and each token of the answer."""
@@ -33,15 +32,6 @@ class Dependencies:
     team: Team
     pager: Pager
     global_memory: GlobalMemory
-    intents: PhraseClassifier
-    subjects: PhraseClassifier
-    follow_ups: PhraseClassifier
-
-    def warm(self) -> None:
-        """Load what every question needs."""
-        self.search.warm()
-        for classifier in (self.intents, self.subjects):
-            classifier.load()
 
     @classmethod
     def build(cls, library: Library, frames: FrameStore, team: Team) -> "Dependencies":
@@ -52,9 +42,6 @@ class Dependencies:
             team,
             Pager(library, frames, team),
             GlobalMemory(library, frames, team),
-            PhraseClassifier("agents", "question_kinds.toml", library.words, library.folder),
-            PhraseClassifier("agents", "subjects.toml", library.words, library.folder),
-            PhraseClassifier("agents", "follow_ups.toml", library.words, library.folder),
         )
 
 
@@ -66,25 +53,29 @@ class Inquiry:
     meter: Meter
     without: Collection[str] = ()
     listener: Listener | None = None
-    silent: bool = False
-    """This is part of a larger question, so its answer is not streamed."""
+    sees: bool = False
+    """Whoever calls the tools can be sent frames."""
     trace: list[Step] = field(default_factory=list)
     best_so_far: Finding | None = None
     """What to reply if the budget runs out."""
     unpaged: list[tuple[Footage, Span]] = field(default_factory=list)
     """Fine segments whose pages are worth building after the reply."""
-    rewrites: dict[tuple[str, str], str] = field(default_factory=dict)
-    """By template and question, so that asking many videos costs one rewrite."""
     unready: int = 0
     """How many videos of the scope are not ingested, and so not searched."""
+    whole_scope: Sequence[Footage] = ()
+    """The scope as it was asked about, before any narrowing."""
+
+    def __post_init__(self) -> None:
+        self.whole_scope = self.whole_scope or self.scope
 
     def gaps(self) -> list[str]:
         """A sentence for each reason why part of the scope was not searched."""
+        damaged = [footage.video.name for footage in self.scope if footage.is_damaged]
+        where = ", ".join(damaged[:3]) if len(self.whole_scope) > 1 else "the recording"
         reasons = {
             "The search stopped at its budget, so it may have missed something.": self.meter.cut_short,
-            "Part of the recording is damaged and could not be searched.": any(
-                f.is_damaged for f in self.scope
-            ),
+            "Some text was left out to fit the model's context.": self.meter.overflowed,
+            f"Part of {where} is damaged and could not be searched.": damaged,
             f"Videos that are not fully ingested were not searched ({self.unready}).": self.unready,
         }
         return [sentence for sentence, applies in reasons.items() if applies]
@@ -116,11 +107,21 @@ class Inquiry:
         """The same question, budget and trace, about fewer videos."""
         return replace(self, scope=scope)
 
-    def moment(self, footage: Footage, span: Span) -> tuple[float, int, float]:
-        """Sorts moments across videos: by recording time where all have one, else in the order of upload."""
-        dated = all(other.video.recorded_at for other in self.scope)
-        began_s = footage.video.recorded_at.timestamp() if dated and footage.video.recorded_at else 0.0
-        return (began_s, [other.video.id for other in self.scope].index(footage.video.id), span.middle_s)
+    def asked_about(self, footage: Footage) -> Footage:
+        """All of a video that the question covers."""
+        return next(whole for whole in self.whole_scope if whole.video.id == footage.video.id)
+
+    def footage_of(self, evidence: Evidence) -> Footage:
+        return next(footage for footage in self.scope if footage.video.id == evidence.video.id)
+
+    def order_of(self, evidence: Evidence) -> tuple[float, int, float]:
+        """Sorts across videos: by recording time where all have one, else in the order of upload."""
+        began = evidence.video.recorded_at if all(other.video.recorded_at for other in self.scope) else None
+        return (
+            began.timestamp() if began else 0.0,
+            self.scope.index(self.footage_of(evidence)),
+            evidence.middle_s,
+        )
 
     async def index_scores(self, wordings: Sequence[str], scope: Sequence[Footage]) -> list[IndexScores]:
         search, crops = self.dependencies.search, "motion" not in self.without
@@ -141,6 +142,10 @@ class Inquiry:
         return await self.dependencies.frames.spread(
             video, span.within(index_scores.footage.span), count, frame_px
         )
+
+    async def still_frames(self, footage: Footage, stills: Sequence[Still]) -> list[Frame]:
+        frame_px = (await self.team.global_agent.profile()).frame_px
+        return await self.dependencies.frames.of(footage.video, stills, frame_px)
 
     async def even_frames(self, agent: Agent, footage: Footage, span: Span, count: int) -> list[Frame]:
         frame_px = (await agent.profile()).frame_px
@@ -184,7 +189,7 @@ class Inquiry:
             question or self.question,
             frames=frames,
             notes=notes,
-            on_token=None if question or self.silent else self.listener,
+            on_token=None if question else self.listener,
             stamp_digits=stamp_digits,
         )
 
@@ -193,13 +198,22 @@ class Inquiry:
         reasoner = self.team.reasoner
         frames = frames if reasoner.sees and self.meter.frames_left >= 1 else ()
         self.note("reason", f"Reasoning over {len(notes)} notes and {len(frames)} frames")
-        on_token = None if self.silent else self.listener
-        return await reasoner.conclude(self.meter, self.question, notes, frames, on_token)
+        return await reasoner.conclude(self.meter, self.question, notes, frames, self.listener)
 
-    def cite(self, footage: Footage, span: Span, text: str, confidence: float | None = None) -> Evidence:
+    def cite(
+        self,
+        footage: Footage,
+        span: Span,
+        text: str,
+        confidence: float | None = None,
+        *,
+        source: Source = "picture",
+        frames: Sequence[Frame] = (),
+    ) -> Evidence:
         span = span.within(footage.span)
-        return Evidence(span.start_s, span.end_s, footage.video, text, confidence)
+        return Evidence(span.start_s, span.end_s, footage.video, text, confidence, source, frames)
 
     def place(self, evidence: Evidence) -> str:
-        """Where evidence lies, in words. The video is named if there are several."""
-        return f"in {evidence.video.name} {when(evidence)}" if len(self.scope) > 1 else when(evidence)
+        """Where evidence lies, in words, with its time of day. The video is named if there are several."""
+        named = f"in {evidence.video.name} " * (len(self.whole_scope) > 1)
+        return named + when(evidence) + time_of_day(evidence.video, evidence)

@@ -27,6 +27,8 @@ class Meter:
     completion_tokens: int = 0
     cut_short: bool = False
     """The budget has made a call smaller, or left one out."""
+    overflowed: bool = False
+    """Text was left out of a prompt to fit a model's context."""
     _started: float = field(default_factory=time.monotonic)
 
     @property
@@ -54,3 +56,7 @@ class Meter:
             raise BudgetSpentError
         self.frames += frames
         self.model_calls += 1
+
+    def add_tokens(self, prompt: int, completion: int) -> None:
+        self.prompt_tokens += prompt
+        self.completion_tokens += completion

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memory.catalog.contents import Contents
-from memory.records import Page, Span, Summary, TextKind
+from memory.records import Page, Span, Summary, TextKind, Video
 from motion import times
 
 INTRODUCTIONS: dict[TextKind, str] = {"speech": "Said", "screen": "On screen"}
@@ -11,6 +11,12 @@ INTRODUCTIONS: dict[TextKind, str] = {"speech": "Said", "screen": "On screen"}
 
 def when(span: Span) -> str:
     return times.span(span.start_s, span.end_s)
+
+
+def time_of_day(video: Video, span: Span) -> str:
+    """To follow `when`. Empty if the time of recording is not known."""
+    start, end = video.clock_time(span.start_s), video.clock_time(span.end_s)
+    return f" (time of day {start:%H:%M:%S} to {end:%H:%M:%S})" if start and end else ""
 
 
 def quotes(

@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import Literal
 
+from memory.files.frames import Frame
 from memory.records import Span, Video
+
+Source = Literal["picture", "speech", "screen", "page", "motion", "summary"]
+Verdict = Literal["answered", "yes", "no", "not_found", "unknown"]
+"""`not_found`: the question names something that is not there. `unknown`: the evidence does not tell."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Answer:
     """The probability of each option, where a model chose."""
     declined: bool = False
     """The model said that what it was given does not show the answer."""
+    likelihood: float | None = None
+    """The mean probability of the words that a model wrote, where its server gives that."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +43,27 @@ class Evidence(Span):
     video: Video
     text: str
     confidence: float | None = None
+    source: Source = "picture"
+    frames: Sequence[Frame] = ()
 
 
 @dataclass(frozen=True)
 class Finding:
     answer: Answer
     citations: Sequence[Evidence] = ()
-    found: bool = True
+    verdict: Verdict = "answered"
     confidence: float | None = None
-    why_not: str = ""
-    """Says why nothing was found, where there is more to say than that."""
+    """How likely the reply is to be right."""
+    exhaustive: bool = False
+    """It speaks for all of the scope, as a count does, and not only for the videos that it cites."""
+
+    @property
+    def found(self) -> bool:
+        return self.verdict not in ("not_found", "unknown") and bool(self.citations)
+
+    @classmethod
+    def nothing(cls, verdict: Verdict, text: str, confidence: float | None = None) -> "Finding":
+        return cls(Answer(text), (), verdict, confidence)
 
 
 @dataclass(frozen=True)

@@ -23,12 +23,15 @@ import torch
 from PIL import Image
 
 from agents.errors import EndpointError
+from agents.llm.completion import Completion, ToolCall
+from agents.llm.conversation import Conversation, Told, WrittenCalls
 from agents.llm.dialects import Call
 from agents.llm.endpoint import Endpoint, EndpointConfig
 from agents.llm.prompt import Prompt
-from agents.roles.global_agent import Selection, Windows
+from agents.roles.global_agent import Selection, Showing, Windows
 from agents.roles.motion_agent import MotionQuestion
 from agents.roles.motion_tokens import TOKENS, as_part_data
+from agents.strategies.auto.loop import TOOLS
 from memory.files.frames import Frame
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -84,10 +87,27 @@ def calls() -> Iterator[Call]:
         Prompt("caption/detail", frames=frames, stamp_digits=3),
         MotionQuestion().prompt(frames[:1], [as_part_data(torch.zeros(TOKENS, 64))]),
     ]
-    replies: list[dict[str, Any]] = [{}, {"stream": True}, {"labels": ["Yes", "No"]}, {"labels": "ABCDE"}]
-    replies += [{"schema": shape.model_json_schema()} for shape in (Selection, Windows)]
+    replies: list[dict[str, Any]] = [
+        {},
+        {"stream": True},
+        {"scored": True},
+        {"labels": ["Yes", "No"]},
+        {"labels": "ABCDE"},
+    ]
+    replies += [{"schema": shape.model_json_schema()} for shape in (Selection, Showing, Windows)]
     for prompt, reply, background, temperature in product(prompts, replies, (False, True), (0.0, 0.8)):
         yield Call(prompt.messages(), 64, temperature, background=background, **reply)
+    call = {"id": "call-1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    turn = {"role": "assistant", "content": "", "reasoning": "I should look.", "tool_calls": [call]}
+    result = Told("[1] A frame.", [("[1]", frames[0])], ToolCall("call-1", "look", "{}"))
+    loop = Conversation("Answer.", TOOLS, [Told("Why?"), Completion("", message=turn), result])
+    for think in (False, True):
+        yield Call(loop.messages(native=True), 64, tools=TOOLS, think=think)
+    yield Call(
+        Conversation("Answer.", TOOLS, [result]).messages(native=False),
+        64,
+        schema=WrittenCalls.model_json_schema(),
+    )
 
 
 async def requests() -> list[Any]:

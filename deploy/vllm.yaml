@@ -14,4 +14,7 @@ max-num-batched-tokens: 4096
 enable-prefix-caching: true
 # Ingest is sent with a lower priority than questions.
 scheduling-policy: priority
+# The reasoning agent thinks, and calls tools. Both parsers suit Qwen3.5; another family has its own.
 reasoning-parser: qwen3
+enable-auto-tool-choice: true
+tool-call-parser: qwen3_coder

@@ -1,7 +1,7 @@
 """The typed records that leave the memory package. Times are seconds; ranges are half-open."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from motion.records import Box, MediaInfo
 
 Vectors = NDArray[np.float32]
+
+DAY_S = 86_400
 
 Status = Literal["queued", "processing", "ready", "failed"]
 TextKind = Literal["speech", "screen", "page"]
@@ -75,6 +77,18 @@ class Video:
     @property
     def span(self) -> Span:
         return Span(0.0, self.info.duration_s)
+
+    def clock_time(self, time_s: float) -> datetime | None:
+        """When a position was recorded, to the second."""
+        return self.recorded_at and self.recorded_at + timedelta(seconds=round(time_s))
+
+    def position_at(self, of_day: time) -> float:
+        """Where the recording first reaches a time of day. If it never does, the nearer position outside it."""
+        if not (began := self.recorded_at):
+            raise ValueError("The time of recording is not known.")
+        moment = datetime.combine(began.date(), of_day, of_day.tzinfo or began.tzinfo)
+        time_s = (moment - began).total_seconds() % DAY_S
+        return time_s - DAY_S if time_s - self.info.duration_s > DAY_S - time_s else time_s
 
 
 @dataclass(frozen=True)

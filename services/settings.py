@@ -91,6 +91,7 @@ class Settings(BaseSettings):
     speech_api_key: Key | None = None
     read_screen: bool = True
     reasoning_images: bool | None = None
+    reasoning_thinking: bool = True
     background_pages: bool = True
     global_adapter: Annotated[Path, AfterValidator(partial(_adapter_folder, "grounding"))] | None = None
     motion_adapter: Annotated[Path, AfterValidator(partial(_adapter_folder, "motion"))] | None = None

@@ -1,14 +1,26 @@
 """A model's reply, without its thoughts, whether it came whole or as a stream."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 ABSENT_LOGPROB = -9000
 BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort", "error", "content_filter")
 THINK, END_THINK = "<think>", "</think>"
+# A server that thinks between tool calls wants its thoughts back, in whichever field it gave them.
+SENT_BACK = {"content", "tool_calls", "reasoning", "reasoning_content", "reasoning_details"}
 
 OnToken = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON, as the model wrote it."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,11 @@ class Completion:
     completion_tokens: int = 0
     thought: bool = False
     """The model spent tokens on thinking first."""
+    likelihood: float | None = None
+    """The mean probability of its tokens."""
+    tool_calls: Sequence[ToolCall] = ()
+    message: Mapping[str, Any] = field(default_factory=dict)
+    """The reply as the next request of a conversation repeats it."""
 
 
 def read_whole(reply: Any) -> Completion:
@@ -34,7 +51,17 @@ def read_whole(reply: Any) -> Completion:
     logprobs = {
         top.token: top.logprob for top in (first and first.top_logprobs) or [] if top.logprob > ABSENT_LOGPROB
     }
-    return _completion(text, choice.finish_reason, logprobs, reply.usage, thought)
+    calls = [
+        ToolCall(c.id, c.function.name, c.function.arguments or "{}") for c in choice.message.tool_calls or ()
+    ]
+    message = choice.message.model_dump(include=SENT_BACK, exclude_none=True, warnings=False)
+    return replace(
+        _completion(text, choice.finish_reason, logprobs, reply.usage, thought),
+        likelihood=fmean(math.exp(token.logprob) for token in tokens) if tokens else None,
+        tool_calls=calls,
+        message={"role": "assistant", "content": ""}
+        | {name: value for name, value in message.items() if value != []},
+    )
 
 
 async def read_stream(stream: Any, on_token: OnToken | None) -> Completion:

@@ -24,6 +24,11 @@ class Call:
     background: bool = False
     tuned: bool = False
     """It goes to the endpoint's adapter, if there is one."""
+    tools: Sequence[Mapping[str, Any]] = ()
+    """Functions that the model may call. None is forced: DeepSeek refuses `tool_choice` while it thinks."""
+    think: bool = False
+    scored: bool = False
+    """The logprob of each token that is written is wanted."""
 
 
 @dataclass(frozen=True)
@@ -31,23 +36,31 @@ class Dialect:
     context_tokens: int
     """Assumed where the server does not state it."""
     no_thinking: Mapping[str, Any] = field(default_factory=dict)
+    thinking: Mapping[str, Any] = field(default_factory=dict)
     length_field: str = "max_tokens"
     json_schema: bool = True
     constrains_labels: bool = False
     logprobs: bool = True
     priorities: bool = False
+    tool_calls: bool = True
 
     def body(self, call: Call, refused: set[str]) -> dict[str, Any]:
         """The request's fields, without those that this server has refused."""
         length_field = self.length_field
         if length_field in refused:
             length_field = "max_completion_tokens" if length_field == "max_tokens" else "max_tokens"
-        body = {"temperature": call.temperature, length_field: call.max_tokens, **self.no_thinking}
+        # Greedy thinking tends to loop, so it keeps the model's own temperature.
+        manner = self.thinking if call.think else {"temperature": call.temperature, **self.no_thinking}
+        body = {length_field: call.max_tokens, **manner}
+        if call.tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in call.tools]
         if call.labels and self.logprobs and not refused & {"logprobs", "top_logprobs"}:
             body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
             if self.constrains_labels:
                 # Some models begin a reply with a space, and are poor judges of a token without one.
                 body["structured_outputs"] = {"choice": [*call.labels, *(f" {one}" for one in call.labels)]}
+        elif call.scored and self.logprobs and "logprobs" not in refused:
+            body["logprobs"] = True
         if call.schema:
             schema = {"type": "json_schema", "json_schema": {"name": "reply", "schema": call.schema}}
             body["response_format"] = schema if self.json_schema else {"type": "json_object"}
@@ -59,15 +72,30 @@ class Dialect:
 
 
 DIALECTS: dict[DialectName, Dialect] = {
-    "embedded": Dialect(8192, constrains_labels=True, priorities=True),
+    "embedded": Dialect(8192, constrains_labels=True, priorities=True, tool_calls=False),
     "vllm": Dialect(
-        32_768, {"chat_template_kwargs": {"enable_thinking": False}}, constrains_labels=True, priorities=True
+        32_768,
+        {"chat_template_kwargs": {"enable_thinking": False}},
+        {"chat_template_kwargs": {"enable_thinking": True}},
+        constrains_labels=True,
+        priorities=True,
     ),
     # DeepSeek's logprobs are reported to be only 0 and -9999.
-    "deepseek": Dialect(128_000, {"thinking": {"type": "disabled"}}, json_schema=False, logprobs=False),
-    "openai": Dialect(128_000, {"reasoning_effort": "none"}, length_field="max_completion_tokens"),
+    "deepseek": Dialect(
+        128_000,
+        {"thinking": {"type": "disabled"}},
+        {"thinking": {"type": "enabled"}},
+        json_schema=False,
+        logprobs=False,
+    ),
+    "openai": Dialect(
+        128_000,
+        {"reasoning_effort": "none"},
+        {"reasoning_effort": "medium"},
+        length_field="max_completion_tokens",
+    ),
     # Ollama drops the start of a prompt that is too long without a word, so assume its smallest context.
-    "ollama": Dialect(4096, {"reasoning_effort": "none"}),
+    "ollama": Dialect(4096, {"reasoning_effort": "none"}, {"reasoning_effort": "medium"}),
     "generic": Dialect(16_384),
 }
 _BY_HOST: dict[str | None, DialectName] = {"api.deepseek.com": "deepseek", "api.openai.com": "openai"}

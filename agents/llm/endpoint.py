@@ -22,10 +22,15 @@ from agents.llm.size import SIZES, SMALL, Size, SizeName, size_of
 OVERFLOW = re.compile(r"maximum (context|model) length|context.(length|size|window)", re.I)
 CONTEXT_LIMIT = re.compile(r"(?:maximum \w+ length (?:is|of) |context size \()(\d+)", re.I)
 IMAGE_LIMIT = re.compile(r"at most ([1-9]\d*) image", re.I)
+NO_TOOLS = re.compile(r"\btools\b|\btool.(choice|call|use)", re.I)
 
 
 class TooManyImagesError(ContextOverflowError):
     """The server takes fewer images. The endpoint has lowered its `max_images` to match."""
+
+
+class NoToolCallsError(EndpointError):
+    """The server refuses native tool calls. The endpoint has noted that in `has_tool_calls`."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,8 @@ class Endpoint:
         self._refused: set[str] = set()
         self._profile: Profile | None = None
         self.has_logprobs = True
+        self.has_tool_calls: bool | None = None
+        """None until the server has made or refused one."""
         self.thinks = False
         """The model thinks although it was asked not to, so its replies need more tokens."""
 
@@ -82,6 +89,7 @@ class Endpoint:
                 found = await self._discover()
             if self._profile is None:  # another call may have finished first, and learnt more since
                 self._profile, self.has_logprobs = found, DIALECTS[found.dialect].logprobs
+                self.has_tool_calls = None if DIALECTS[found.dialect].tool_calls else False
         return self._profile
 
     def shrink_context(self, failed_tokens: int) -> None:
@@ -96,7 +104,9 @@ class Endpoint:
             await held.enter_async_context(self._slots)
             async with self._connection.guarded():
                 completion = await self._negotiate(profile, call, on_token)
-        self.thinks |= completion.thought
+        self.thinks |= completion.thought and not call.think
+        if completion.tool_calls:
+            self.has_tool_calls = True
         return completion
 
     async def close(self) -> None:
@@ -152,12 +162,21 @@ class Endpoint:
                     extra_body=body,
                 )
             except openai.APIStatusError as error:
-                if error.status_code not in (400, 403, 413, 422):
+                refusal = error.status_code in (400, 403, 413, 422)
+                if refusal:
+                    self._raise_if_too_large(error)
+                fields = [name for name in body if name != "tools"]
+                if (
+                    refusal
+                    and fields
+                    and (named := re.search(rf"\b({'|'.join(fields)})\b", error.message.lower()))
+                ):
+                    refused.add(named[1])
+                elif call.tools and not self.has_tool_calls and NO_TOOLS.search(error.message):
+                    self.has_tool_calls = False
+                    raise NoToolCallsError(f"{self.address} takes no tool calls.") from None
+                else:
                     raise
-                self._raise_if_too_large(error)
-                if not (named := re.search(rf"\b({'|'.join(body)})\b", error.message.lower())) or not body:
-                    raise
-                refused.add(named[1])
             else:
                 self._refused |= refused
                 return await read_stream(reply, on_token) if call.stream else read_whole(reply)

@@ -34,6 +34,11 @@ def fingerprint(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:8]
 
 
+def image_part(frame: Frame) -> dict[str, Any]:
+    url = f"data:image/jpeg;base64,{base64.b64encode(frame.jpeg).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
 def stamp(time_s: float, digits: int) -> str:
     """ZoomV's equation 2."""
     return f"{round(time_s):0{digits}d}"
@@ -67,8 +72,7 @@ class Prompt:
         ]
         parts: list[dict[str, Any]] = []
         for frame in self.frames:
-            url = f"data:image/jpeg;base64,{base64.b64encode(frame.jpeg).decode()}"
-            parts += [{"type": "image_url", "image_url": {"url": url}}, self._part_after(frame)]
+            parts += [image_part(frame), self._part_after(frame)]
         return [
             *messages,
             {"role": "user", "content": [*parts, {"type": "text", "text": text}] if parts else text},
@@ -92,6 +96,10 @@ class Prompt:
     def tokens(self, tokens_per_frame: int) -> int:
         """An estimate from above."""
         return len("".join(self._turns()).encode()) // BYTES_PER_TOKEN + len(self.frames) * tokens_per_frame
+
+    def text(self) -> str:
+        """The last turn, without frames."""
+        return self._turns()[-1]
 
     def _part_after(self, frame: Frame) -> dict[str, str]:
         if isinstance(frame, MotionFrame):

@@ -22,6 +22,8 @@ class Size:
     frame_px: int
     length_factor: int
     """Multiplies the tokens that it may write."""
+    prose_form: str
+    """Tells it the length and form of a caption. A small model heeds neither."""
     chapter_frames: int
     chapter_quotes: int
     segment_frames: int
@@ -42,6 +44,7 @@ SMALL = Size(
     compares_frames=False,
     frame_px=512,
     length_factor=1,
+    prose_form="",
     chapter_frames=2,
     chapter_quotes=4,
     segment_frames=1,
@@ -58,6 +61,7 @@ LARGE = Size(
     compares_frames=True,
     frame_px=768,
     length_factor=4,
+    prose_form=" Write one plain paragraph of at most 100 words, with no heading, list or Markdown.",
     chapter_frames=8,
     chapter_quotes=100,
     segment_frames=4,

@@ -92,8 +92,8 @@ class Agent:
         }
         prompt = Prompt(template, values, frames, notes, stamp_digits)
         if not question.options:
-            text = await self.write(meter, prompt, ANSWER_TOKENS, on_token)
-            return Answer(text, declined=text.strip("*\"' ").upper().startswith(DECLINED))
+            max_tokens = ANSWER_TOKENS * (await self.size()).length_factor
+            return await self._ask(meter, prompt, _read_answer, max_tokens, on_token, scored=not on_token)
         odds = await self.choose(meter, prompt, list(ascii_uppercase[: len(question.options)]))
         return Answer(question.option(odds.best), odds.best, list(odds.probabilities.values()))
 
@@ -120,6 +120,7 @@ class Agent:
                 tokens_per_frame=profile.tokens_per_frame,
             )
             meter.charge(len(fitted.frames))
+            meter.overflowed |= fitted.notes != prompt.notes
             stream = on_token is not None and temperature == 0
             call = Call(
                 fitted.messages(),
@@ -139,8 +140,7 @@ class Agent:
                 continue
             except EndpointError as error:
                 raise self._named(error) from None
-            meter.prompt_tokens += completion.prompt_tokens
-            meter.completion_tokens += completion.completion_tokens
+            meter.add_tokens(completion.prompt_tokens, completion.completion_tokens)
             try:
                 return read(completion)
             except ValueError as error:
@@ -161,3 +161,9 @@ class Agent:
 
     def _named(self, error: EndpointError) -> EndpointError:
         return type(error)(f"The {self.role} agent failed. {error}")
+
+
+def _read_answer(completion: Completion) -> Answer:
+    text = read_text(completion)
+    declined = text.strip("*\"' ").upper().startswith(DECLINED)
+    return Answer(text, declined=declined, likelihood=completion.likelihood)

@@ -12,4 +12,5 @@ class CaptionAgent(Agent):
     role = "caption"
 
     async def caption(self, meter: Meter, frames: Sequence[Frame]) -> str:
-        return await self.write(meter, Prompt("caption/detail", frames=frames), 64)
+        prompt = Prompt("caption/detail", frames=frames, suffix=(await self.size()).prose_form)
+        return await self.write(meter, prompt, 64)

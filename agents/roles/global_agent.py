@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from agents.llm.output import Odds
+from agents.concurrency import together
+from agents.llm.output import UNSTATED_CONFIDENCE, Odds
 from agents.llm.prompt import Prompt
 from agents.meter import Meter
 from agents.roles import temporalink
@@ -21,6 +22,10 @@ class Windows(BaseModel):
     windows: list[list[float]]
 
 
+class Showing(BaseModel):
+    frames: list[int]
+
+
 class GlobalAgent(Agent):
     role = "global"
 
@@ -35,11 +40,9 @@ class GlobalAgent(Agent):
         numbers = (await self.fill(meter, prompt, Selection, 100)).segments
         return [number - 1 for number in dict.fromkeys(numbers) if 1 <= number <= len(segments)][:count]
 
-    async def ground(
-        self, meter: Meter, question: str, frames: Sequence[Frame], within: Span, stamp_digits: int
-    ) -> list[Span]:
+    async def ground(self, meter: Meter, question: str, frames: Sequence[Frame], within: Span) -> list[Span]:
         """TemporaLink: the windows that the model writes, less any that are senseless."""
-        prompt = Prompt("global/ground", {"question": question}, frames, stamp_digits=stamp_digits)
+        prompt = Prompt("global/ground", {"question": question}, frames, stamp_digits=1)  # JSON has no "007"
         pairs = (await self.fill(meter, prompt, Windows, 120)).windows
         windows = [
             Span(pair[0], max(pair[1], pair[0] + 1))
@@ -65,3 +68,23 @@ class GlobalAgent(Agent):
     ) -> Odds:
         """Reflection: whether these frames show a scene, or the scene that a question is about."""
         return await self.yes_or_no(meter, Prompt("global/reflect", {"scene": scene}, frames, notes))
+
+    async def affirms(
+        self, meter: Meter, question: str, frames: Sequence[Frame], notes: Sequence[str] = ()
+    ) -> Odds:
+        return await self.yes_or_no(meter, Prompt("global/polar", {"question": question}, frames, notes))
+
+    async def which_show(self, meter: Meter, scene: str, frames: Sequence[Frame]) -> list[float]:
+        """For each frame, the probability that it shows a scene. A large model judges them in one call."""
+        if not (await self.size()).plans:
+            return [odds.yes for odds in await together(*(self.shows(meter, scene, [f]) for f in frames))]
+        limit = self.endpoint.config.max_images
+        batches = [frames[first : first + limit] for first in range(0, len(frames), limit)]
+        judged = await together(*(self._numbered(meter, scene, batch) for batch in batches))
+        return [probability for batch in judged for probability in batch]
+
+    async def _numbered(self, meter: Meter, scene: str, frames: Sequence[Frame]) -> list[float]:
+        numbered = [Frame(number, frame.jpeg) for number, frame in enumerate(frames, 1)]
+        prompt = Prompt("global/which", {"scene": scene}, numbered, stamp_digits=1)
+        chosen = (await self.fill(meter, prompt, Showing, 20 + 4 * len(frames))).frames
+        return [UNSTATED_CONFIDENCE if f.time_s in chosen else 1 - UNSTATED_CONFIDENCE for f in numbered]

@@ -10,16 +10,18 @@ from agents.errors import BudgetSpentError
 from agents.inquiry import Inquiry
 from agents.llm.size import SMALL
 from agents.meter import Budget
-from agents.options import denial
-from agents.question import Answer, Finding
+from agents.options import affirmation, denial
+from agents.question import Finding, Verdict
 from agents.roles.team import Team
 from agents.strategies.auto import auto
 from agents.strategies.gopagen import gopagen
+from agents.strategies.rewriting import stand_alone
 from agents.strategies.uniform import uniform
+from agents.strategies.wording import opening_verdict
 from agents.strategies.zoomv import zoomv
 
 StrategyName = Literal["auto", "gopagen", "zoomv", "uniform"]
-NOT_FOUND = "I did not find that in the video."
+SAYINGS = {"not_found": "I did not find that in the video.", "unknown": "I could not tell."}
 # The embedded server may first have to download and load its models.
 SECONDS = {"embedded": 1800.0, "other": 300.0}
 
@@ -32,10 +34,10 @@ class Strategy:
 
 
 STRATEGIES: dict[StrategyName, Strategy] = {
-    "auto": Strategy(auto, Budget(32, 40), Budget(160, 100)),
+    "auto": Strategy(auto, Budget(120, 60), Budget(600, 100)),
     "gopagen": Strategy(gopagen, Budget(40, 50), Budget(200, 80)),
     "zoomv": Strategy(zoomv, Budget(160, 100), Budget(800, 100)),
-    "uniform": Strategy(uniform, Budget(192, 3), Budget(192, 3)),
+    "uniform": Strategy(uniform, Budget(192, 4), Budget(192, 4)),
 }
 
 
@@ -49,27 +51,42 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
     meter = inquiry.meter
     try:
         async with asyncio.timeout(meter.budget.seconds - meter.seconds):
+            if strategy != "auto":
+                await stand_alone(inquiry)
             finding = await STRATEGIES[strategy].run(inquiry)
     except (BudgetSpentError, TimeoutError):
         meter.cut_short = True
         inquiry.note("stop", "The budget is spent")
-        finding = inquiry.best_so_far or Finding(Answer(""), found=False)
-    answer = finding.answer
+        finding = inquiry.best_so_far or Finding.nothing("unknown", SAYINGS["unknown"])
+    answer, verdict = finding.answer, _verdict(finding)
+    if answer.declined or not answer.text:
+        answer = replace(answer, text=SAYINGS[verdict])
     if inquiry.question.options and not answer.choice:
-        answer = replace(answer, choice=await _guess(inquiry))
-    if answer.declined or not finding.found:
-        finding = replace(finding, found=False, citations=[])
-        answer = replace(answer, text=finding.why_not or NOT_FOUND)
-    return replace(finding, answer=replace(answer, text=" ".join([answer.text, *inquiry.gaps()])))
+        answer = replace(answer, choice=ascii_uppercase[await _guess(inquiry, verdict)])
+    finding = replace(finding, verdict=verdict)
+    if finding.found and not finding.exhaustive:  # what is wrong with other videos does not touch this answer
+        cited = {citation.video.id for citation in finding.citations}
+        inquiry.scope = [footage for footage in inquiry.scope if footage.video.id in cited]
+    answer = replace(answer, text=" ".join([answer.text, *inquiry.gaps()]))
+    return replace(finding, answer=answer, citations=finding.citations if finding.found else ())
 
 
-async def _guess(inquiry: Inquiry) -> str:
+def _verdict(finding: Finding) -> Verdict:
+    if finding.answer.declined:
+        return "not_found"
+    return opening_verdict(finding.answer.text) if finding.verdict == "answered" else finding.verdict
+
+
+async def _guess(inquiry: Inquiry, verdict: Verdict) -> int:
     """A choice is owed even with no evidence: a denial, or else the option nearest to the question."""
     question = inquiry.question
-    if (index := denial(question.options)) is not None:
-        return ascii_uppercase[index]
+    if (index := (affirmation if verdict == "yes" else denial)(question.options)) is not None:
+        return index
     vectors = await asyncio.to_thread(
         inquiry.dependencies.library.words.embed, [question.text, *question.options]
     )
     inquiry.note("guess", "No evidence supports an option, so the choice is a guess")
-    return ascii_uppercase[int((vectors[1:] @ vectors[0]).argmax())]
+    agreeing = [at for at, option in enumerate(question.options) if opening_verdict(option) == "yes"]
+    likeness = vectors[1:] @ vectors[0]
+    likeness[agreeing] += 2 if verdict == "yes" else -2
+    return int(likeness.argmax())

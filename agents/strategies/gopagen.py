@@ -11,11 +11,11 @@ from agents.footage import Footage, IndexScores, joint_probability
 from agents.inquiry import Inquiry
 from agents.llm.prompt import fingerprint
 from agents.notes import page_note, summary_note, when
-from agents.question import Evidence, Finding
+from agents.question import Answer, Evidence, Finding
 from memory.records import Page, Span, Summary
 from memory.tree import Node
 
-SUFFICIENT = 0.9
+SUFFICIENT, FROM_PAGES = 0.9, 0.5
 SHORT_ENOUGH_CHARS = 600
 SHOWS_IT = 0.5
 
@@ -37,11 +37,16 @@ async def gopagen(inquiry: Inquiry) -> Finding:
     relevant = [] if sufficient else await retrieve_stepwise(inquiry, footage, pages)
     memory = await rank(inquiry, await together(*(compress(inquiry, page) for page in relevant)))
     notes = [f"{when(item).capitalize()}: {item.text}" for item in (*shown, *memory)]
+    supported = bool(shown) or sufficient or await suffices(inquiry, notes, FROM_PAGES)
     answer = await inquiry.reason([*notes, *overview])
 
     confidence = max((look.confidence or 0.0 for look in looks if look), default=None)
     citations = shown or memory or [inquiry.cite(footage, footage.span, " ".join(overview))]
-    return Finding(answer, citations, bool(shown) or sufficient, confidence)
+    if not supported:
+        return Finding(
+            Answer("", answer.choice), (), "not_found", None if confidence is None else 1 - confidence
+        )
+    return Finding(answer, citations, confidence=confidence)
 
 
 async def select(inquiry: Inquiry, index_scores: IndexScores, segments: Sequence[Node]) -> list[Node]:
@@ -134,12 +139,12 @@ async def compressed_global_memory(inquiry: Inquiry, footage: Footage) -> list[s
     return [text]
 
 
-async def suffices(inquiry: Inquiry, notes: Sequence[str]) -> bool:
+async def suffices(inquiry: Inquiry, notes: Sequence[str], least: float = SUFFICIENT) -> bool:
     if not notes or not inquiry.meter.affords(frames=0, calls=2):
         return False
     odds = await inquiry.team.reasoner.suffices(inquiry.meter, inquiry.question, notes)
-    inquiry.note("judge", f"Is the global memory enough? (from {odds.source})", score=odds.yes)
-    return odds.yes >= SUFFICIENT
+    inquiry.note("judge", f"Are these notes enough? (from {odds.source})", score=odds.yes)
+    return odds.yes >= least
 
 
 async def retrieve_stepwise(inquiry: Inquiry, footage: Footage, pages: Sequence[Page]) -> list[Evidence]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from agents.concurrency import together
 from agents.errors import EndpointError
 from agents.footage import Footage
+from agents.llm.prompt import fingerprint
 from agents.meter import Meter
 from agents.roles.motion_agent import MotionQuestion
 from agents.roles.team import Team
@@ -49,9 +50,7 @@ class Pager:
             if stills
             else self._frames.spread(video, span, count, frame_px)
         )
-        blocks = await asyncio.to_thread(
-            library.motion_database.fetch_gop, video.id, footage.timeline.blocks_in(span)
-        )
+        blocks = await asyncio.to_thread(footage.fetch_gop, span)
         caption, motion = await together(
             team.caption_agent.caption(meter, frames), self._motion(meter, frames, blocks)
         )
@@ -114,6 +113,8 @@ class Pager:
         makers = await together(
             team.caption_agent.made_by("caption/detail"), team.motion_agent.made_by("motion/analyse")
         )
+        if form := (await team.caption_agent.size()).prose_form:
+            makers.append(fingerprint([form]))
         return " ".join([*makers, team.motion_agent.adapter.name] if team.motion_agent.adapter else makers)
 
 

@@ -6,16 +6,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
 from cachetools import LRUCache
 
 from memory.library import Library
-from memory.records import Span, Still, Video
+from memory.records import Span, Still, Vectors, Video
 from motion.frames import read_frames
 from motion.pool import DecoderPool
+from motion.records import Box
 
 Result = TypeVar("Result")
 STILL_PX = 512
-KEPT_BYTES = 64 << 20
+KEPT_BYTES, KEPT_VECTORS = 64 << 20, 4096
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Frame:
 class FrameStore:
     def __init__(self, library: Library, decoders: DecoderPool) -> None:
         self._library, self._decoders = library, decoders
-        self._kept: LRUCache[tuple[str, float, int], bytes] = LRUCache(KEPT_BYTES, len)
+        self._kept: LRUCache[Any, bytes] = LRUCache(KEPT_BYTES, len)
+        self._vectors: LRUCache[Any, Vectors] = LRUCache(KEPT_VECTORS)
         self._lock = threading.Lock()
         library.on_delete(self._forget)
 
@@ -65,11 +68,34 @@ class FrameStore:
             for still in stills
         ]
 
-    async def spread(self, video: Video, span: Span, count: int, max_side: int) -> list[Frame]:
-        """Evenly spaced frames, at most two a second."""
-        return await self.at(video, span.spaced_times(max(1, min(count, int(span.length_s * 2)))), max_side)
+    async def spread(
+        self, video: Video, span: Span, count: int, max_side: int, box: Box | None = None, *, fps: float = 2
+    ) -> list[Frame]:
+        """Evenly spaced frames, at most `fps` a second, whole or cropped to `box`."""
+        times_s = span.spaced_times(max(1, min(count, int(span.length_s * fps))))
+        if not box:
+            return await self.at(video, times_s, max_side)
+        return list(
+            map(Frame, times_s, await self.run(read_frames, video, times_s, max_side=max_side, box=box))
+        )
+
+    async def vectors(self, video: Video, frames: Sequence[Frame]) -> Vectors:
+        """The picture encoder's, for whole frames."""
+        with self._lock:
+            known = {frame.time_s: self._vectors.get((video.id, frame.time_s)) for frame in frames}
+        if missing := [frame for frame in frames if known[frame.time_s] is None]:
+            embedded = await asyncio.to_thread(
+                self._library.pictures.embed_pictures, [f.jpeg for f in missing]
+            )
+            known |= {frame.time_s: vector for frame, vector in zip(missing, embedded, strict=True)}
+            with self._lock:
+                self._vectors.update(
+                    {(video.id, f.time_s): v for f, v in zip(missing, embedded, strict=True)}
+                )
+        return np.array([known[frame.time_s] for frame in frames])
 
     def _forget(self, video_id: str) -> None:
         with self._lock:
-            for key in [key for key in self._kept if key[0] == video_id]:
-                del self._kept[key]
+            for cache in (self._kept, self._vectors):
+                for key in [key for key in cache if key[0] == video_id]:
+                    del cache[key]

@@ -66,7 +66,8 @@ def search(
 
 
 def _answer(reply: dict[str, Any]) -> Iterator[str]:
-    choice = f"({reply['choice']}{'' if reply['found'] else ', a guess'}) " if reply["choice"] else ""
+    guess = "" if reply["found"] or reply["verdict"] == "no" else ", a guess"
+    choice = f"({reply['choice']}{guess}) " if reply["choice"] else ""
     yield from f"{choice}{reply['answer']}".splitlines()
     yield from (f"  {_moment(citation)}" for citation in reply["citations"])
     confidence = "" if reply["confidence"] is None else f"confidence {reply['confidence']:.2f}, "

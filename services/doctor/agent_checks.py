@@ -11,6 +11,7 @@ import httpx2
 from PIL import Image, ImageDraw
 
 from agents.errors import EndpointError, ModelOutputError
+from agents.llm.conversation import Conversation, Told, calls_in
 from agents.llm.dialects import Call
 from agents.llm.endpoint import Endpoint
 from agents.llm.prompt import BYTES_PER_TOKEN, Prompt
@@ -18,6 +19,8 @@ from agents.meter import Meter
 from agents.question import Answer, Question
 from agents.roles.agent import THINKING_TOKENS, Agent
 from agents.roles.global_agent import Selection
+from agents.roles.reasoner import Reasoner
+from agents.tools.arguments import Search, described
 from memory.files.frames import Frame
 from services.settings import Settings
 from services.wiring.endpoints import build_team, embedded_server
@@ -55,6 +58,7 @@ async def check_agents(settings: Settings, transport: httpx2.AsyncBaseTransport 
 class _Trial:
     def __init__(self, agents: list[Agent], sees: bool) -> None:
         self._agent, self._endpoint, self._sees = agents[0], agents[0].endpoint, sees
+        self._reasoner = next((agent for agent in agents if isinstance(agent, Reasoner)), None)
         self._subject = ", ".join(agent.role for agent in agents)
 
     async def run(self) -> list[Check]:
@@ -64,6 +68,8 @@ class _Trial:
         if checks[-1].status != "failed":
             tasks = {"logprobs": self._logprobs, "json": self._json, "context": self._context}
             checks += [await self._try(name, task) for name, task in tasks.items()]
+            if (reasoner := self._reasoner) and (await reasoner.size()).plans:
+                checks.append(await self._try("tools", lambda: self._calls_tools(reasoner)))
         if self._endpoint.thinks:
             detail = "It thinks although asked not to, which is slow. Set its DIALECT, or use another model."
             checks.append(Check(self._subject, "thinking", "warning", detail))
@@ -110,6 +116,21 @@ class _Trial:
         except ModelOutputError:
             return "warning", "Its JSON is malformed. For the global agent, set SIZE=small, which needs none."
         return "ok", "It fills in a schema."
+
+    async def _calls_tools(self, reasoner: Reasoner) -> Verdict:
+        """Two turns, since a server may refuse the first one's call or thoughts when they come back."""
+        asked = Told("Search the video for a red kite.")
+        conversation = Conversation("Use the tool.", [described("search", Search)], [asked])
+        calls = calls_in(reply := await reasoner.take_turn(Meter(), conversation))
+        if not any(call.name == "search" and "kite" in call.arguments.lower() for call in calls):
+            return "failed", (
+                f"Asked for a tool call, it said {reply.text[:80]!r}. Give the server its model's tool "
+                "parser, or set the reasoning agent's SIZE=small, which needs no calls."
+            )
+        conversation.turns += [Told("A red kite is seen at 0:10.", call=call) for call in calls]
+        await reasoner.take_turn(Meter(), conversation)
+        way = "natively" if reply.tool_calls else "in JSON, as the server takes no native calls"
+        return "ok", f"It calls tools {way}, {'and thinks' if reply.thought else 'without thinking'} first."
 
     async def _context(self) -> Verdict:
         profile = await self._endpoint.profile()

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from agents.errors import EndpointError
+from agents.tools.result import ToolError
 from memory.embedding.model_files import ModelUnavailableError
 from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
 from motion.errors import MediaError, MissingMediaError
@@ -24,6 +25,7 @@ STATUS: dict[type[Exception], int] = {
     UnknownVideoError: 404,
     ConflictError: 409,
     MediaError: 422,
+    ToolError: 422,
     EndpointError: 502,
     ModelUnavailableError: 503,
     IndexUnavailableError: 503,

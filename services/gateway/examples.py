@@ -4,6 +4,8 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from agents.tools.arguments import ARGUMENTS
+
 VIDEO_ID = "3f9c2a7be041"
 
 # A parameter whose example would narrow the reply to nothing has none.
@@ -26,7 +28,7 @@ PARAMETERS: dict[str, tuple[str, Any]] = {
 
 _SPAN = {"start_s": 62.0, "end_s": 66.0}
 _MOMENT = {"video_id": VIDEO_ID, "video_name": "street.mp4", **_SPAN, "clock_time": "2026-05-04T09:31:02Z"}
-_CAPTION = "A cyclist on a red bicycle rides past a dependencies."
+_CAPTION = "A cyclist on a red bicycle rides past a shop."
 _VIDEO = {
     "id": VIDEO_ID,
     "name": "street.mp4",
@@ -49,6 +51,13 @@ _QUEUED = _VIDEO | {"status": "queued", "stage": "queued", "progress": 0.0}
 _CAMERA = {"pan": 0.08, "tilt": 0.0, "zoom": 0.0, "roll": 0.0, "labels": ["pan_right"]}
 _REGION = {"box": [0.1, 0.4, 0.6, 0.9], "dx": 0.12, "dy": 0.0}
 _STEP = {"step": "reflect", "detail": "Checked a window", "seconds": 1.1, "video_id": VIDEO_ID, **_SPAN}
+_EVIDENCE = {**_MOMENT, "text": _CAPTION, "source": "picture", "frames": []}
+_RESULT = {
+    "summary": "Appearances: 1, 4 s in all.",
+    "evidence": [_EVIDENCE],
+    "covered": 1.0,
+    "complete": True,
+}
 
 REPLIES: dict[str, Any] = {
     "post /videos": _VIDEO,
@@ -63,8 +72,8 @@ REPLIES: dict[str, Any] = {
     },
     "get /videos/{video_id}/memory": {
         "title": "A street in the morning",
-        "summary": "People and traffic pass a dependencies.",
-        "chapters": [{"start_s": 0.0, "end_s": 600.0, "title": "Outside the dependencies", "text": _CAPTION}],
+        "summary": "People and traffic pass a shop.",
+        "chapters": [{"start_s": 0.0, "end_s": 600.0, "title": "Outside the shop", "text": _CAPTION}],
         "tree": {"start_s": 0.0, "end_s": 600.0, "level": "video", "children": []},
         "pages": [],
     },
@@ -73,6 +82,7 @@ REPLIES: dict[str, Any] = {
     "post /ask": {
         "answer": "The cyclist passes at 1:02.",
         "choice": None,
+        "verdict": "answered",
         "found": True,
         "complete": True,
         "confidence": 0.91,
@@ -80,6 +90,7 @@ REPLIES: dict[str, Any] = {
         "usage": {"frames": 4, "model_calls": 3, "prompt_tokens": 620, "completion_tokens": 14, "seconds": 3},
         "trace": [{**_STEP, "score": 0.91}],
     },
+    **{f"post /tools/{name}": _RESULT for name in ARGUMENTS},
     "get /health": {"status": "ok"},
     "get /models": {"models": [{"model": "a/b", "state": "downloading", "progress": 0.4, "error": None}]},
 }

@@ -7,19 +7,18 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect
 
-from agents.footage import Footage
 from agents.inquiry import Inquiry
-from agents.meter import Meter
 from agents.question import Question, Step
 from agents.strategies.asking import ask, default_budget
-from memory.errors import ConflictError, UnknownVideoError
+from memory.errors import UnknownVideoError
 from motion.chunks import require_picture
-from services.gateway.dependencies import RuntimeDep, span_of
+from services.gateway.dependencies import RuntimeDep
 from services.gateway.errors import explain
+from services.gateway.inquiries import admit, build_pages_later, open_inquiry
 from services.gateway.schemas import (
     AskReply,
     AskRequest,
@@ -60,20 +59,11 @@ def search(body: SearchRequest, runtime: RuntimeDep) -> SearchReply:
     )
 
 
-async def _admit(runtime: RuntimeDep) -> AsyncIterator[None]:
-    """Holds one of the places for questions until the reply has been sent."""
-    if runtime.traffic.questions >= runtime.settings.max_questions:
-        detail = "Too many questions are in progress (GOPZOOM_MAX_QUESTIONS). Try again shortly."
-        raise HTTPException(503, detail, {"Retry-After": "5"})
-    with runtime.traffic.question(), metrics.questions_running.track_inprogress():
-        yield
-
-
 @router.post(
     "/ask",
     response_model=AskReply,
     responses={200: {"content": {"text/event-stream": {}}}},
-    dependencies=[Depends(_admit)],
+    dependencies=[Depends(admit)],
 )
 async def ask_question(body: AskRequest, request: Request, runtime: RuntimeDep) -> Response | AskReply:
     """Answer a question about one video or the library, citing the moments that show the answer."""
@@ -95,30 +85,12 @@ async def ask_question(body: AskRequest, request: Request, runtime: RuntimeDep) 
 
 
 def _inquiry(runtime: Runtime, body: AskRequest) -> Inquiry:
-    meter, library = Meter(), runtime.library
-    videos = library.catalog.matching(body.filter())[::-1]
-    ready = [video for video in videos if video.status == "ready"]
-    if body.video_id and videos and not ready:
-        video = videos[0]
-        if video.status == "failed":
-            raise ConflictError(f"The video's ingest failed, so retry it first. {video.error}")
-        raise ConflictError(
-            f"The video is still {video.status} ({video.progress:.0%}). Ask again once it is ready."
-        )
-    for video in ready:
-        library.require_current(video.embedders)
-    if body.video_id and not ready:
-        raise HTTPException(422, "The filters leave out the video that video_id names. Remove them.")
-    if body.strategy != "auto":
-        require_picture(ready[0].info)
-    if body.video_id:
-        library.timeline(ready[0])  # loaded here, or the event loop would wait for it
-    scope = [Footage(library, video, span_of(video, body.start_s, body.end_s)) for video in ready]
     history = [(turn.question, turn.answer) for turn in body.history or []]
     question = Question(body.question, body.options or (), history)
-    return Inquiry(
-        runtime.dependencies, question, scope, meter, body.without, unready=len(videos) - len(ready)
-    )
+    inquiry = open_inquiry(runtime, body, question, body.start_s, body.end_s)
+    if body.strategy != "auto":
+        require_picture(inquiry.scope[0].video.info)
+    return replace(inquiry, without=body.without)
 
 
 async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskReply:
@@ -126,9 +98,7 @@ async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskRe
     limits = body.budget.model_dump(exclude_none=True) if body.budget else {}
     meter.budget = replace(await default_budget(inquiry.team, body.strategy), **limits)
     finding = await ask(inquiry, body.strategy)
-    if runtime.settings.background_pages:
-        for footage, segment in inquiry.unpaged:
-            runtime.dependencies.pager.build_later(footage, segment)
+    build_pages_later(runtime, inquiry)
     usage = Usage(**vars(meter), seconds=round(meter.seconds, 3))
     metrics.questions.labels(body.strategy, finding.found).observe(usage.seconds)
     for unit, amount in usage.model_dump(exclude={"seconds"}).items():
@@ -137,6 +107,7 @@ async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskRe
     return AskReply(
         answer=finding.answer.text,
         choice=finding.answer.choice,
+        verdict=finding.verdict,
         found=finding.found,
         complete=not inquiry.gaps(),
         confidence=finding.confidence and round(finding.confidence, 4),

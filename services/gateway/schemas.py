@@ -1,10 +1,11 @@
 """The shapes of requests and replies."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from agents.question import Source, Verdict
 from memory.catalog.videos import LATEST_YEAR
 from memory.records import Filter, Status, Video
 
@@ -167,8 +168,7 @@ class Citation(Timed):
 
     @classmethod
     def at(cls, video: Video, start_s: float, end_s: float, **fields: Any) -> Self:
-        clock_time = video.recorded_at and video.recorded_at + timedelta(seconds=round(start_s))
-        fields |= {"video_id": video.id, "video_name": video.name, "clock_time": clock_time}
+        fields |= {"video_id": video.id, "video_name": video.name, "clock_time": video.clock_time(start_s)}
         return cls(start_s=round(start_s, 3), end_s=round(end_s, 3), **fields)
 
 
@@ -179,6 +179,23 @@ class SearchHit(Citation):
 
 class SearchReply(BaseModel):
     hits: list[SearchHit]
+
+
+class Picture(BaseModel):
+    time_s: float
+    jpeg: str = Field(description="In base64.")
+
+
+class ToolEvidence(Citation):
+    source: Source
+    frames: list[Picture]
+
+
+class ToolReply(BaseModel):
+    summary: str
+    evidence: list[ToolEvidence]
+    covered: float = Field(description="The share of the range that the result speaks for.")
+    complete: bool
 
 
 class Usage(BaseModel):
@@ -202,9 +219,12 @@ class TraceStep(BaseModel):
 class AskReply(BaseModel):
     answer: str
     choice: str | None
+    verdict: Verdict = Field(
+        description="`not_found`: what the question names is not there. `unknown`: the evidence does not tell."
+    )
     found: bool
     complete: bool
-    confidence: float | None
+    confidence: float | None = Field(description="How likely the reply is to be right.")
     citations: list[Citation]
     usage: Usage
     trace: list[TraceStep]

@@ -43,7 +43,7 @@ def build_team(
         CaptionAgent(endpoint(configs["caption"])),
         MotionAgent(endpoint(configs["motion"])),
         Ranker(endpoint(configs["ranker"])),
-        Reasoner(endpoint(configs["reasoning"]), sees=sees),
+        Reasoner(endpoint(configs["reasoning"]), sees=sees, thinks=settings.reasoning_thinking),
     )
 
 

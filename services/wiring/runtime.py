@@ -103,7 +103,7 @@ async def open_runtime(
 
 def _warm(dependencies: Dependencies) -> None:
     try:
-        dependencies.warm()
+        dependencies.search.warm()
     except (ModelUnavailableError, OSError) as error:  # the first request tries again
         log.error("%s", error)
     gc.freeze()  # or each full collection would walk the loaded libraries, and stall every request meanwhile

@@ -7,9 +7,10 @@ import { momentHref, momentThumbnail } from "./pictures.js";
 
 const LOW_CONFIDENCE = 0.6;
 const CITATIONS_SHOWN = 4;
+const UNSEEN = { no: "Not seen", unknown: "Could not tell" };
 
-function verdict({ found, confidence, complete }) {
-  if (!found) return { kind: "missing", symbol: "cross", label: "Not found" };
+function pill({ verdict, found, confidence, complete }) {
+  if (!found) return { kind: "missing", symbol: "cross", label: UNSEEN[verdict] ?? "Not found" };
   if (confidence != null && confidence < LOW_CONFIDENCE)
     return { kind: "unsure", symbol: "warning", label: "Low confidence" };
   return { kind: complete ? "sure" : "partial", symbol: "check", label: "Found" };
@@ -73,7 +74,7 @@ function evidence(citations, onCite) {
 
 /** Without `onCite`, a citation is a link to its video. `onTrace` shows this reply's search. */
 export function answerCard({ reply, options }, { onCite, onTrace }) {
-  const { kind, symbol, label } = verdict(reply);
+  const { kind, symbol, label } = pill(reply);
   const cite = (citation) => {
     onTrace(reply);
     onCite(citation);
@@ -93,7 +94,7 @@ export function answerCard({ reply, options }, { onCite, onTrace }) {
         reply.confidence != null &&
         h("span.muted", {}, `${percent(reply.confidence)} confidence`),
     ),
-    option && h("p.choice", {}, reply.found ? option : `A guess, with no evidence: ${option}`),
+    option && h("p.choice", {}, reply.found || reply.verdict === "no" ? option : `A guess, with no evidence: ${option}`),
     h("p.text", { dir: "auto" }, reply.answer),
     reply.citations.length > 0 && evidence(reply.citations, onCite && cite),
     h(

@@ -1,18 +1,47 @@
 """The parts of `auto` that read a question's or an answer's words."""
 
+from datetime import datetime
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.options import option_named
-from agents.question import Answer, Question
-from agents.strategies.auto.counting import nearest_option
-from agents.strategies.auto.plan import without_inventions
-from agents.strategies.auto.reading import as_stated
-from agents.strategies.auto.times import named_span
-from memory.records import Span
+from agents.options import denial, nearest_number, option_named
+from agents.question import Answer, Evidence, Question
+from agents.strategies.auto.fixed.reading import as_stated
+from agents.strategies.support import unsupported
+from agents.strategies.times import named_span
+from agents.strategies.wording import is_english, leans_on_history, read
+from memory.records import Span, Video
+from motion.records import MediaInfo
 
-PIECES = ["at", "from", "to", "and", "the last", "minute", "5", "1:05", "2.5", "s", "h", "in", "after", "-"]
+
+def video(duration_s, began=None):
+    blank = dict.fromkeys(Video.__dataclass_fields__)
+    info = MediaInfo(**dict.fromkeys(MediaInfo.__dataclass_fields__) | {"duration_s": duration_s})
+    return Video(
+        **blank | {"info": info, "recorded_at": began and datetime.fromisoformat(f"2026-05-04T{began}+02:00")}
+    )
+
+
+PIECES = [
+    "at",
+    "from",
+    "to",
+    "and",
+    "the last",
+    "minute",
+    "5",
+    "1:05",
+    "2.5",
+    "s",
+    "h",
+    "in",
+    "after",
+    "-",
+    "pm",
+    "between",
+]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +61,10 @@ PIECES = ["at", "from", "to", "and", "the last", "minute", "5", "1:05", "2.5", "
         ("Does anyone come after 10:00?", (600, 4000)),
         ("What happens at 1:30:00?", (5399, 5401)),
         ("Who takes the 9:15 am train?", None),
+        ("Who is on the 9:15 train?", None),
+        ("What is added after 10 minutes of simmering?", None),
+        ("Who comes after 10 minutes of the video?", (600, 4000)),
+        ("What is shown around the 1:00 mark?", (59, 61)),
         ("Why must it boil for 20 minutes?", None),
         ("Is the aspect 16:9?", None),
         ("What happens in the last two minutes?", (3880, 4000)),
@@ -43,28 +76,98 @@ PIECES = ["at", "from", "to", "and", "the last", "minute", "5", "1:05", "2.5", "
     ],
 )
 def test_times_in_questions(question, span):
-    assert named_span(question, 4000) == (span and Span(*span))
+    assert named_span(question, video(4000)) == (span and Span(*span))
 
 
 @settings(derandomize=True, max_examples=200)
 @given(st.lists(st.sampled_from(PIECES)).map(" ".join))
 def test_any_wording_gives_an_ordered_span_or_none(question):
-    span = named_span(question, 600)
+    span = named_span(question, video(600, "00:01:00"))
     assert span is None or span.start_s <= span.end_s
 
 
 @pytest.mark.parametrize(
-    ("rewritten", "kept"),
+    ("question", "began", "duration_s", "span"),
     [
-        ("a monkey sitting", "a monkey sitting"),
-        ("a monkey sitting on a wooden fence", "a monkey sitting on something"),
-        ("a fence", ""),
-        ("a monkey sitting on a car", "a monkey sitting on something"),
-        ("no, the monkey is not sitting", ""),
+        ("who came at 21:30", "21:29:00", 600, (60, 120)),
+        ("who came at 21:30:05", "21:29:00", 600, (64, 66)),
+        ("who came at 9:30 pm", "21:29:00", 600, (60, 120)),
+        ("anyone between 9 and 10pm?", "20:00:00", 9000, (3600, 7200)),
+        ("who came at 00:10:00", "23:00:00", 30_000, (4199, 4201)),
+        ("who came at 21:30", "18:00:00", 30_000, (12_600, 12_660)),
+        ("what is said at 12:30", "12:00:00", 3600, (749, 751)),
+        ("who came at 9 pm", None, 600, None),
     ],
 )
-def test_a_rewrite_may_not_answer_the_question(rewritten, kept):
-    assert without_inventions(rewritten, "What is the monkey sitting on?") == kept
+def test_times_of_day(question, began, duration_s, span):
+    assert named_span(question, video(duration_s, began)) == (span and Span(*span))
+
+
+@pytest.mark.parametrize(
+    ("question", "form", "things"),
+    [
+        ("wat is the goat eating", "words", ("goat",)),
+        ("whats the weather like", "words", ()),
+        ("what is she holding?", "words", ()),
+        ("ok so is he wearing a watch", "yes_no", ("watch",)),
+        ("any lorries?", "yes_no", ("lorries",)),
+        ("is the gate open or shut", "words", ("gate",)),
+        ("wen does the plane land", "time", ("plane",)),
+        ("waiter drops the tray", "time", ("waiter", "tray")),
+        ("hw long did he wait", "duration", ()),
+        ("how many boats go by", "count", ("boats",)),
+        ("can you tell me which video has a crane", "videos", ("crane",)),
+    ],
+)
+def test_a_question_is_read_by_its_grammar(question, form, things):
+    assert (read(question).form, read(question).things) == (form, things)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.text()
+    | st.lists(st.sampled_from(["the", "does", "what", "a", "'s", "dog", ",", "1:05", "/"])).map(" ".join)
+)
+def test_any_text_can_be_read(text):
+    assert all(thing.split()[0] in read(text).text for thing in read(text).things)
+
+
+def test_other_languages_and_follow_ups_are_noticed():
+    assert list(map(is_english, ["red car", "wer hat den Hund?", "她在做什么"])) == [True, False, False]
+    assert list(map(leans_on_history, ["and then?", "when did he go", "is the cat in its box"])) == [
+        True,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("At 16:59:53, or 0:04, for 8 seconds.", []),
+        ("At 4:59 PM Diane pays 4200 for twelve.", []),
+        ("It leaves at 9:15 after 10 minutes.", []),
+        ("At 10:00 AM.", ["10:00 am"]),
+        ("For 1 minute.", ["1 minute"]),
+        ("January.", ["January"]),
+        ("It is Sheila, with three.", ["three", "Sheila"]),
+    ],
+)
+def test_claims_must_be_in_the_evidence_or_follow_from_it(answer, claims):
+    known = ["Diane paid 4,200 for 12 seats on the 9:15, ten minutes late."]
+    assert unsupported(answer, known, [Evidence(4, 12, video(100, "16:59:49"), "")]) == claims
+
+
+@pytest.mark.parametrize(
+    ("options", "index"),
+    [
+        (["Yes, there is no doubt", "It is unclear"], None),
+        (["Yes, there is one", "There is no dog"], 1),
+        (["0.5", "0"], 1),
+    ],
+)
+def test_a_denial_is_an_option_that_opens_with_one(options, index):
+    assert denial(options) == index
 
 
 @pytest.mark.parametrize(
@@ -87,7 +190,7 @@ def test_an_answer_in_words_names_an_option(text, options, index):
     [(["once", "twice", "three times"], 2), (["1", "4", "9"], 1), (["a few", "2"], None), ([], None)],
 )
 def test_a_count_of_three_meets_its_option(options, index):
-    assert nearest_option(options, 3) == index
+    assert nearest_number(options, 3) == index
 
 
 @pytest.mark.parametrize(

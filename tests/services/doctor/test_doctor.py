@@ -22,6 +22,8 @@ from tests.providers import DeepSeek, Ollama, Vllm, error, image_count, parts, t
 
 def capable(body):
     text = text_of(body)
+    if "red kite" in text:
+        return '{"calls": [{"tool": "search", "arguments": {"query": "a red kite"}}]}'
     if "boat" in text:
         return "Marigold" if "Marigold" in text else "I do not know."
     if "JSON" in text:
@@ -64,6 +66,11 @@ def closed_port():
 def test_a_sound_setup_passes_and_nothing_is_made(problems, folder):
     assert problems() == {}
     assert not folder.exists()
+
+
+def test_a_reasoner_that_calls_no_tool_fails(problems):
+    found = problems(Vllm(reply=lambda body: "I cannot." if "tools" in body else capable(body)))
+    assert list(found) == ["tools"] and "tool parser" in found["tools"]
 
 
 def test_it_works_while_a_gateway_owns_the_folder(problems, folder):

@@ -131,3 +131,12 @@ async def test_cancelling_a_question_stops_its_work(assistant, video, http, endp
         await call(assistant, "ask", cancel, question="Where is the green door?", video_id=video["id"])
     await anyio.to_thread.run_sync(eventually, lambda: metrics("gopzoom_questions_running 0"))
     assert metrics("gopzoom_question_seconds_count") == answered
+
+
+async def test_the_answer_engines_tools_are_offered_and_a_look_gives_frames(assistant, video):
+    counted = await call(assistant, "find_all", video_id=video["id"], what="a red wall")
+    assert [(item["start_s"], item["end_s"]) for item in counted["evidence"]] == [(4, 8)]
+    look = await assistant.call_tool("look", {"video_id": video["id"], "start_s": 8, "frames": 2})
+    assert [colour_of(base64.b64decode(p.data)) for p in look.content if p.type == "image"] == ["green"] * 2
+    refused = await assistant.call_tool("read", {"video_id": video["id"], "start_s": 99})
+    assert refused.is_error and "Nothing lies" in refused.content[0].text

@@ -1,0 +1,39 @@
+"""A small model cannot plan, so the order is fixed: narrow the scope, gather text and pictures, then answer."""
+
+from dataclasses import replace
+
+from agents.inquiry import Inquiry
+from agents.question import Finding
+from agents.strategies.auto.fixed import measuring, order, pictures, reading, timing
+from agents.strategies.auto.fixed.narrowing import narrow
+from agents.strategies.premise import denied, presence
+from agents.strategies.rewriting import in_english, stand_alone
+from agents.strategies.wording import Wording, read
+from agents.tools.candidates import score_index
+
+
+async def fixed_path(inquiry: Inquiry) -> Finding:
+    await stand_alone(inquiry)
+    await in_english(inquiry)
+    wording, remark = await narrow(inquiry, read(inquiry.question.text))
+    if not inquiry.scope:
+        return Finding.nothing("not_found", remark)
+    finding = await _answer(inquiry, wording)
+    return replace(finding, answer=replace(finding.answer, text=f"{finding.answer.text} {remark}".strip()))
+
+
+async def _answer(inquiry: Inquiry, wording: Wording) -> Finding:
+    inquiry.note("plan", f"Looking for: {wording.subject or 'whatever is there'}")
+    if finding := await order.of_events(inquiry, wording) or await measuring.of_camera(inquiry, wording):
+        return finding
+    scores = await score_index(inquiry, *filter(None, [wording.subject, wording.text]))
+    if finding := await reading.from_text(inquiry, wording, scores):
+        return finding
+    things = await presence(inquiry, wording)
+    if things.absent:
+        return denied(inquiry, wording, things)
+    if finding := await measuring.of_thing(inquiry, wording) or await timing.from_appearances(
+        inquiry, wording
+    ):
+        return finding
+    return await pictures.from_frames(inquiry, wording, scores, things)

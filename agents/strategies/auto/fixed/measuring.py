@@ -1,0 +1,120 @@
+"""Answers about motion. A small model guesses directions, so they are measured."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from agents.footage import Footage
+from agents.inquiry import Inquiry
+from agents.question import Answer, Evidence, Finding
+from agents.strategies.wording import Wording, subject_of
+from agents.tools.find_all import appearances
+from agents.tools.motion import moving
+from memory.records import Span
+from motion import sentences
+from motion.events import camera_moves, repetition_sets, tracks
+
+MINOR = 0.25  # a camera move this much smaller than the main one is left out
+LEAST_SET = 3
+SURENESS = 0.8
+UNMEASURED = "I could not tell: motion could not be measured in that part of the video."
+_MOVES = r"(?:pan(?:s|ned|ning)?|tilt\w*|zoom\w*|shak\w*|mov(?:e|es|ed|ing|ement)|motion|work|do|go|roll\w*|turn\w*|still|static|steady|fixed)"
+_CAMERA = re.compile(
+    rf"\bcamera(?:'s| is| ever| stay\w*)? {_MOVES}\b(?: (?:to the )?(?:left|right|up|down|in|out)\b)?|"
+    r"\b(?:it|they|we|view|video|shot) (?:ever )?(?:zoom|pan)\w*(?: (?:left|right|in|out)\b)?|\bshaky\b"
+)
+_DIRECTION = re.compile(
+    r"\b(?:which|what) (?:way|direction)\b|\b(?:go|move|walk|drive|head|leave)\w*\b.*\b(?:left or|right or)\b"
+)
+_MERELY_SEEN = re.compile(r"\b(?:see|seen|show|shows|shown|appears?|visible|scenes|shots|occasions)\b")
+
+
+async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """None unless the question is about how the camera moves."""
+    if "motion" in inquiry.without or wording.about_speech or not (phrase := _CAMERA.search(wording.text)):
+        return None
+    tag = await asyncio.to_thread(inquiry.dependencies.search.motion_tag, phrase[0])
+    scene = subject_of(
+        re.sub(r"\b(?:which|what) (?:way|direction)\b", "", wording.text.replace(phrase[0], ""))
+    )
+    if tag and wording.form in ("time", "duration", "count", "videos"):
+        runs = await moving(inquiry, tag)
+        if not runs.evidence:
+            return Finding.nothing(
+                "not_found", f"No such motion ({tag.replace('_', ' ')}) was measured.", SURENESS
+            )
+        text = f"{runs.summary} It is measured {', '.join(map(inquiry.place, runs.evidence))}."
+        return Finding(Answer(text), runs.evidence, confidence=SURENESS, exhaustive=True)
+    if not (place := await _place(inquiry, scene.removeprefix("someone") and scene)):
+        return Finding.nothing("not_found", "")
+    footage, window = place
+    blocks = await asyncio.to_thread(footage.fetch_gop, window)
+    if not any(block.camera for block in blocks):
+        return Finding.nothing("unknown", UNMEASURED)
+    moves = sorted(camera_moves(blocks), key=sentences.sweep, reverse=True)
+    main = [move for move in moves[:3] if sentences.sweep(move) >= MINOR * sentences.sweep(moves[0])]
+    facts = [sentences.move_sentence(move) for move in main] or ["The camera stays still."]
+    if wording.form == "yes_no":
+        kind = re.search(r"zoom|pan|tilt|shak|roll", phrase[0])
+        wanted = tag if re.search(r"left|right|up|down|in$|out$", phrase[0]) else kind[0] if kind else ""
+        asked = [sentences.move_sentence(move) for move in moves if move.label.startswith(wanted or "")]
+        stays = bool(re.search(r"still|static|steady|fixed", phrase[0]))
+        facts = ["Yes." if bool(asked) != stays else "No.", *(asked[:3] or facts)]
+    return await _measured(inquiry, footage, window, facts, moves[0].label if moves else "static")
+
+
+async def of_thing(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """None unless the question asks which way something goes, and a track says so."""
+    if "motion" in inquiry.without or wording.form != "words" or not _DIRECTION.search(wording.text):
+        return None
+    if not (place := await _place(inquiry, subject_of(re.sub(r"\b(?:way|direction)\b", "", wording.text)))):
+        return None
+    footage, window = place
+    found = [one for one in tracks(await asyncio.to_thread(footage.fetch_gop, window)) if one.direction]
+    if not (track := max(found, key=sentences.prominence, default=None)):
+        return None
+    span = Span(track.start_s, track.end_s)
+    return await _measured(
+        inquiry, footage, span, [sentences.track_sentence(track)], f"object_{track.direction}"
+    )
+
+
+def repetitions(inquiry: Inquiry, wording: Wording, seen: Evidence) -> list[Evidence]:
+    """The whole sets that touch an appearance, since a set may outlast it."""
+    if "motion" in inquiry.without or _MERELY_SEEN.search(wording.text):
+        return []
+    footage = inquiry.footage_of(seen)
+    shot = footage.timeline.shot_at(seen.middle_s).within(footage.span)
+    sets = [[Span(one.start_s, one.end_s) for one in run] for run in repetition_sets(footage.fetch_gop(shot))]
+    ours = [span for run in sets if len(run) >= LEAST_SET and any(map(seen.overlaps, run)) for span in run]
+    return [
+        inquiry.cite(footage, span, f"Measured repetition {number}", source="motion")
+        for number, span in enumerate((span for span in ours if shot.holds(span.middle_s)), 1)
+    ]
+
+
+async def _place(inquiry: Inquiry, scene: str) -> tuple[Footage, Span] | None:
+    """Where a scene is shown. With none named, all of the scope."""
+    if not scene:
+        return inquiry.scope[0], inquiry.scope[0].span
+    found = (await appearances(inquiry, scene, 2)).found
+    return (inquiry.footage_of(found[0]), found[0]) if found else None
+
+
+async def _measured(
+    inquiry: Inquiry, footage: Footage, span: Span, facts: Sequence[str], tag: str
+) -> Finding:
+    said = " ".join(facts)
+    inquiry.note("measure", said, footage, span)
+    choice = None
+    if options := inquiry.question.options:
+        subject = "something moves" if tag.startswith("object") else "the camera"
+        phrases = inquiry.dependencies.search.motion_phrases
+        odds = await asyncio.to_thread(
+            lambda: [phrases.probabilities(f"{subject} {one}")[tag] for one in options]
+        )
+        choice = ascii_uppercase[odds.index(max(odds))] if max(odds) > 0.2 else None
+    return Finding(
+        Answer(said, choice), [inquiry.cite(footage, span, said, source="motion")], confidence=SURENESS
+    )

@@ -1,0 +1,127 @@
+"""Answers when, how long, how often and in which videos from `find_all`, so that no model writes a time."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+
+from agents.concurrency import together
+from agents.inquiry import Inquiry
+from agents.options import nearest_number, number_in
+from agents.question import Answer, Evidence, Finding, Question
+from agents.strategies.auto.fixed.measuring import repetitions
+from agents.strategies.premise import checked
+from agents.strategies.wording import Wording
+from agents.tools.find_all import Appearances, appearances
+from motion.times import clock, length
+
+TIMES_GIVEN, LISTED = 4, 12
+EDGE_S = 3.0
+SURENESS = {"time": 0.5, "duration": 0.3, "count": 0.35, "videos": 0.6}
+_OCCASIONS = re.compile(r"\b(?:times|often|occasions|scenes|shots)\b")
+_ENDS = re.compile(
+    r"\b(?:leaves?|left(?= the|$)|exits?|disappears?|vanish(?:es)?|stops?|ends?(?! \w)|finish(?:es)?)\b"
+)
+
+
+async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """None where the answer is to be read from the frames."""
+    if wording.form in ("words", "yes_no"):
+        return None
+    if not wording.subject:
+        return _of_the_scope(inquiry, wording)
+    if wording.form == "count" and not _OCCASIONS.search(wording.text):
+        return await _passing_by(inquiry, wording)
+    most = TIMES_GIVEN if wording.form in ("time", "duration") else None
+    seen = await appearances(inquiry, wording.subject, most)
+    if not seen.found:
+        spent = inquiry.meter.cut_short
+        return Finding.nothing(
+            "unknown" if spent else "not_found", "" if spent else f"I did not find that. {checked(inquiry)}"
+        )
+    if wording.form == "count" and (
+        moves := await asyncio.to_thread(repetitions, inquiry, wording, seen.found[0])
+    ):
+        seen = Appearances(moves)
+    finding = stated(inquiry, wording, seen)
+    if inquiry.question.options and not finding.answer.choice:
+        chosen = await inquiry.reason([finding.answer.text])
+        return replace(finding, answer=replace(finding.answer, choice=chosen.choice))
+    return finding
+
+
+def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
+    """Appearances, in the form that the question asks for."""
+    best = seen.found[0]
+    in_order = sorted(seen.found, key=inquiry.order_of)
+    sureness = SURENESS.get(wording.form, 0.5) * (0.5 + (0.5 if best.confidence is None else best.confidence))
+    at_least = seen.covered < 1 or bool(inquiry.gaps())
+    if wording.form == "videos":
+        firsts = list({item.video.id: item for item in reversed(seen.found)}.values())[::-1]
+        firsts.sort(key=seen.found.index)
+        places = "; ".join(inquiry.place(item).removeprefix("in ") for item in firsts[:LISTED])
+        text = f"In {'at least ' * at_least}{len(firsts)} of {len(inquiry.scope)} videos: {places}."
+        return Finding(Answer(text), firsts, confidence=sureness, exhaustive=True)
+    if wording.form == "count":
+        count = len(in_order)
+        text = f"{'At least ' * at_least}{count} time{'s' * (count > 1)}: {_places(inquiry, in_order)}."
+        return Finding(_counted(inquiry, text, count), in_order, confidence=sureness, exhaustive=True)
+    ordinal = re.search(r"\b(?:(first)|(last)(?! for|$))\b", wording.text)
+    chosen = [in_order[0 if ordinal[1] else -1]] if ordinal else list(seen.found[:TIMES_GIVEN])
+    best, others = chosen[0], chosen[1:]
+    if wording.form == "duration":
+        text = f"About {length(best.length_s)}, {inquiry.place(best)}."
+        if re.search(r"\b(?:till|until|before)\b", wording.text):
+            start_s = min(footage.span.start_s for footage in inquiry.scope)
+            text = f"About {length(in_order[0].start_s - start_s)}: it is first seen {inquiry.place(in_order[0])}."
+    elif best.source != "picture":
+        text = f'It comes up {inquiry.place(best)}: "{" ".join(best.text.split())}"'
+    elif _ENDS.search(wording.text):
+        text = f"At about {clock(best.end_s)}, after it is seen {inquiry.place(best)}."
+        chosen[0] = replace(best, start_s=max(best.start_s, best.end_s - EDGE_S))
+    else:
+        text = f"It is seen {inquiry.place(best)}."
+    also = f" It may also be {_places(inquiry, others)}." if others else ""
+    return Finding(Answer(text + also), chosen, confidence=sureness * (0.8 if others else 1.2))
+
+
+def _places(inquiry: Inquiry, items: Sequence[Evidence]) -> str:
+    return ", ".join(map(inquiry.place, items[:LISTED])) + ", and more" * (len(items) > LISTED)
+
+
+def _counted(inquiry: Inquiry, text: str, count: int) -> Answer:
+    option = nearest_number(inquiry.question.options, count)
+    return Answer(text, None if option is None else ascii_uppercase[option])
+
+
+def _of_the_scope(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """With nothing named, only the recording's own length or time can be meant."""
+    footage = inquiry.scope[0]
+    if wording.form == "count":
+        return None
+    if len(inquiry.scope) > 1 or re.search(r"\b(?:he|she|they|that)\b", wording.text):
+        return Finding.nothing("unknown", "I could not tell what to look for. Name it in the question.")
+    whole = inquiry.cite(footage, footage.span, "All of the scope")
+    if wording.form == "duration":
+        return Finding(Answer(f"It lasts {length(whole.length_s)}."), [whole], confidence=0.9)
+    if moment := footage.video.clock_time(whole.start_s):
+        return Finding(Answer(f"It was recorded at {moment:%H:%M:%S on %d %B %Y}."), [whole], confidence=0.9)
+    return Finding.nothing("unknown", "I could not tell: the time of recording is not known.")
+
+
+async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """Things that come and go before a fixed camera are counted in each appearance, and added up."""
+    footage = inquiry.scope[0]
+    if len(inquiry.scope) > 1 or not wording.things or not footage.is_one_view:
+        return None
+    seen = await appearances(inquiry, wording.things[0])
+    visits = sorted(seen.found, key=inquiry.order_of)
+    if len(visits) < 2 or not inquiry.meter.affords(frames=len(visits), calls=len(visits) + 1):
+        return None
+    question = Question(f"How many {wording.things[0]} are there?")
+    answers = await together(*(inquiry.look(visit.frames, question=question) for visit in visits))
+    count = sum(max(1, number_in(answer.text) or 1) for answer in answers)
+    text = f"{'At least ' * (seen.covered < 1)}{count}, in {len(visits)} appearances: {_places(inquiry, visits)}."
+    text += " One that comes back is counted again."
+    return Finding(_counted(inquiry, text, count), visits, confidence=SURENESS["count"], exhaustive=True)

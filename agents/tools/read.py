@@ -1,0 +1,48 @@
+"""The `read` tool."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agents.footage import Footage
+from agents.inquiry import Inquiry
+from agents.tools.arguments import Read
+from agents.tools.result import Result
+from memory.records import Passage, Span, TextKind
+
+MOST_CHARS = 16_000
+LINE_CHARS = 60  # the times beside each text take about this much
+
+
+async def read(inquiry: Inquiry, arguments: Read) -> Result:
+    (footage,) = inquiry.scope
+    kinds: Sequence[TextKind] = ("speech", "screen") if arguments.source == "both" else [arguments.source]
+    texts = await asyncio.to_thread(texts_in, footage, footage.span, kinds)
+    evidence, room, span = [], MOST_CHARS, footage.span
+    for text in texts:
+        if (room := room - len(text.text) - LINE_CHARS) < 0 and text.start_s > span.start_s:
+            span = Span(span.start_s, text.start_s)
+            break
+        evidence.append(inquiry.cite(footage, text, text.text, source=text.kind))
+    inquiry.note("read", f"Read {len(evidence)} pieces of speech and screen text", footage, span)
+    summary = "This is all of the text there." if texts else "No such text was found there."
+    if span != footage.span:
+        summary = f"The text goes on from start_s={span.end_s:g}."
+    return Result(summary, evidence, span.length_s / footage.span.length_s)
+
+
+def texts_in(footage: Footage, span: Span, kinds: Sequence[TextKind] = ("speech", "screen")) -> list[Passage]:
+    """In order of time. A screen holds only the lines that the one before it lacked."""
+    contents, span = footage.library.contents, span.within(footage.span)
+    found = {kind: contents.texts(footage.video.id, kind, span) for kind in kinds}
+    texts = [*found.get("speech", ()), *_new_lines(found.get("screen", ()))]
+    return sorted(texts, key=lambda text: text.start_s)
+
+
+def _new_lines(screens: Sequence[Passage]) -> Iterator[Passage]:
+    shown: set[str] = set()
+    for screen in screens:
+        lines = screen.text.splitlines()
+        if new := [line for line in lines if line not in shown]:
+            yield replace(screen, text="\n".join(new))
+        shown = set(lines)

@@ -1,0 +1,1 @@
+"""Questions in everyday wording about real, unjoined footage."""

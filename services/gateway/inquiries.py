@@ -1,0 +1,57 @@
+"""What questions and tool calls share: a place in the queue, and a scope that is ready to be asked about."""
+
+from collections.abc import AsyncIterator
+
+from fastapi import HTTPException
+
+from agents.footage import Footage
+from agents.inquiry import Inquiry
+from agents.meter import Meter
+from agents.question import Question
+from memory.errors import ConflictError
+from services.gateway.dependencies import RuntimeDep, span_of
+from services.gateway.schemas import Scoped
+from services.monitoring import metrics
+from services.wiring.runtime import Runtime
+
+
+async def admit(runtime: RuntimeDep) -> AsyncIterator[None]:
+    """Holds one of the places for questions until the reply has been sent."""
+    if runtime.traffic.questions >= runtime.settings.max_questions:
+        detail = "Too many questions are in progress (GOPZOOM_MAX_QUESTIONS). Try again shortly."
+        raise HTTPException(503, detail, {"Retry-After": "5"})
+    with runtime.traffic.question(), metrics.questions_running.track_inprogress():
+        yield
+
+
+def open_inquiry(
+    runtime: Runtime,
+    scoped: Scoped,
+    question: Question,
+    start_s: float | None = None,
+    end_s: float | None = None,
+) -> Inquiry:
+    meter, library = Meter(), runtime.library
+    videos = library.catalog.matching(scoped.filter())[::-1]
+    ready = [video for video in videos if video.status == "ready"]
+    if scoped.video_id and videos and not ready:
+        video = videos[0]
+        if video.status == "failed":
+            raise ConflictError(f"The video's ingest failed, so retry it first. {video.error}")
+        raise ConflictError(
+            f"The video is still {video.status} ({video.progress:.0%}). Ask again once it is ready."
+        )
+    for video in ready:
+        library.require_current(video.embedders)
+    if scoped.video_id and not ready:
+        raise HTTPException(422, "The filters leave out the video that video_id names. Remove them.")
+    if scoped.video_id:
+        library.timeline(ready[0])  # loaded here, or the event loop would wait for it
+    scope = [Footage(library, video, span_of(video, start_s, end_s)) for video in ready]
+    return Inquiry(runtime.dependencies, question, scope, meter, unready=len(videos) - len(ready))
+
+
+def build_pages_later(runtime: Runtime, inquiry: Inquiry) -> None:
+    if runtime.settings.background_pages:
+        for footage, segment in inquiry.unpaged:
+            runtime.dependencies.pager.build_later(footage, segment)

@@ -41,7 +41,7 @@ class Footage:
 
     @property
     def is_one_view(self) -> bool:
-        """Whether the camera neither cuts nor moves much, so that what comes and goes is not the view itself."""
+        """Whether the camera neither cuts nor moves much."""
         blocks = self.timeline.blocks_in(self.span)
         still = sum(bool(block.camera and "static" in block.camera.labels) for block in blocks)
         return (

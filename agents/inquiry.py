@@ -213,7 +213,7 @@ class Inquiry:
         span = span.within(footage.span)
         return Evidence(span.start_s, span.end_s, footage.video, text, confidence, source, frames)
 
-    def place(self, evidence: Evidence) -> str:
-        """Where evidence lies, in words, with its time of day. The video is named if there are several."""
+    def place(self, evidence: Evidence, *, of_day: bool = False) -> str:
+        """Where evidence lies, in words. The video is named if there are several."""
         named = f"in {evidence.video.name} " * (len(self.whole_scope) > 1)
-        return named + when(evidence) + time_of_day(evidence.video, evidence)
+        return named + when(evidence) + time_of_day(evidence.video, evidence) * of_day

@@ -83,7 +83,7 @@ class Video:
         return self.recorded_at and self.recorded_at + timedelta(seconds=round(time_s))
 
     def position_at(self, of_day: time) -> float:
-        """Where the recording first reaches a time of day. If it never does, the nearer position outside it."""
+        """Where the recording first reaches a time of day. If it never does, the nearer place outside."""
         if not (began := self.recorded_at):
             raise ValueError("The time of recording is not known.")
         moment = datetime.combine(began.date(), of_day, of_day.tzinfo or began.tzinfo)

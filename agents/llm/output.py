@@ -40,6 +40,11 @@ class Odds:
         return "logprobs" if self.from_logprobs else "stated confidence"
 
 
+def log_odds(probability: float) -> float:
+    probability = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(probability / (1 - probability))
+
+
 def read_text(completion: Completion) -> str:
     """Prose, without a last sentence that the length limit broke off."""
     text = completion.text

@@ -19,6 +19,8 @@ class Size:
     """It can choose a lettered option from text alone."""
     compares_frames: bool
     """Given several frames to describe, it keeps them apart."""
+    alike: float
+    """It checks the moments that keep this share of the best one's lead in the index."""
     frame_px: int
     length_factor: int
     """Multiplies the tokens that it may write."""
@@ -42,6 +44,7 @@ SMALL = Size(
     judges_alone=False,
     picks_letters=False,
     compares_frames=False,
+    alike=0.7,
     frame_px=512,
     length_factor=1,
     prose_form="",
@@ -59,6 +62,7 @@ LARGE = Size(
     judges_alone=True,
     picks_letters=True,
     compares_frames=True,
+    alike=0.4,
     frame_px=768,
     length_factor=4,
     prose_form=" Write one plain paragraph of at most 100 words, with no heading, list or Markdown.",

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import expit
 
 from agents.concurrency import together
 from agents.inquiry import Inquiry
+from agents.llm.output import log_odds
 from agents.notes import when
 from agents.question import Finding
 from agents.strategies.wording import Wording
 from agents.tools.candidates import score_index
-from agents.tools.find_all import log_odds
 from agents.tools.sampling import EVEN_FRAMES, best_moments, is_short
+from memory.search.terms import terms_of
 
 MOST_THINGS, MOMENTS = 3, 2
-# A small model's two looks and the picture encoder's cosine add up to log-odds that a thing is there.
-EVEN_COSINE, ODDS_PER_COSINE, LEAN_TO_NO = 0.085, 60.0, 2.6
+# The log-odds of a small model's two looks and of the index add up to this much too little.
+LEAN_TO_NO = 4.85
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Presence:
 
 
 async def presence(inquiry: Inquiry, wording: Wording) -> Presence:
-    things = [] if "reflection" in inquiry.without else sorted(wording.things, key=len)[-MOST_THINGS:]
+    """What an earlier answer spoke of is not doubted."""
+    granted = terms_of(" ".join(answer for _, answer in inquiry.question.history if not _denies(answer)))
+    things = [thing for thing in wording.things if not terms_of(thing.split()[-1]) <= granted]
+    things = [] if "reflection" in inquiry.without else sorted(things, key=len)[-MOST_THINGS:]
     found = [Presence()]
     for thing in things:
         if not inquiry.meter.affords(frames=2 * EVEN_FRAMES + 1, calls=4):
@@ -59,6 +64,10 @@ def checked(inquiry: Inquiry) -> str:
     return f"I searched the index {searched} and looked at the likeliest moments."
 
 
+def _denies(answer: str) -> bool:
+    return bool({"no", "not"} & terms_of(answer))
+
+
 async def _present(inquiry: Inquiry, thing: str) -> Presence:
     agent, meter, scope = inquiry.team.global_agent, inquiry.meter, inquiry.scope
     scores = await score_index(inquiry, thing)
@@ -72,20 +81,11 @@ async def _present(inquiry: Inquiry, thing: str) -> Presence:
         agent.affirms(meter, f"Can you see any {thing} in the video", frames),
         agent.shows(meter, f"any {thing}", [best.frame]),
     )
-    crops = (one.cosines[one.footage.rows(one.footage.span)].max(initial=0.0) for one in scores)
-    cosine = max(best.cosine, *map(float, crops))
-    odds = max(log_odds(in_all.yes), log_odds(in_best.yes))
-    if not (await agent.size()).judges_alone:
-        odds = (
-            log_odds(in_all.yes)
-            + log_odds(in_best.yes)
-            + ODDS_PER_COSINE * (cosine - EVEN_COSINE)
-            + LEAN_TO_NO
-        )
-    detail = (
-        f"Looked for any {thing}: {in_all.yes:.2f} in {len(frames)} frames, {in_best.yes:.2f} in the best"
+    indexed = max(float(one.cosines[one.footage.rows(one.footage.span)].max(initial=0.0)) for one in scores)
+    index_odds = max(
+        best.odds, *inquiry.dependencies.search.picture_odds(np.array([indexed], np.float32)).tolist()
     )
-    inquiry.note(
-        "reflect", f"{detail}, which matches by {cosine:.3f}", best.footage, best.window, float(expit(odds))
-    )
+    looks = log_odds(in_all.yes), log_odds(in_best.yes)
+    odds = max(looks) if (await agent.size()).judges_alone else sum(looks) + index_odds + LEAN_TO_NO
+    inquiry.note("reflect", f"Looked for any {thing}", best.footage, best.window, float(expit(odds)))
     return Presence(thing, odds)

@@ -25,7 +25,7 @@ _NAME = re.compile(r"(?<=[\w,;] )(?<!\bMr )[A-Z][a-z]{2,}")
 def unsupported(
     answer: str, known: Sequence[str], cited: Sequence[Evidence], *, names: bool = True, numbers: bool = True
 ) -> list[str]:
-    """`known` is all the text that the answer could draw on. Times are checked against the cited spans too."""
+    """`known` is all the text that the answer could draw on. Times may also follow from `cited`."""
     text = " ".join(known)
     terms, written = terms_of(text), in_digits(text)
     terms |= {NUMBERS[word] for word in re.findall(r"[a-z-]+", written) if word in NUMBERS}

@@ -28,7 +28,8 @@ _EDGE = re.compile(rf"\bthe (first|opening|last|final) ({AMOUNT}|minute\b)")
 _SIDE = re.compile(rf"\b(after|since|before|until) ({_TIME})")
 _SPELT = {num2words(number): str(number) for number in range(1, 100)}
 _POINT = re.compile(
-    rf"\b(?:at|around|near) (?:about |around )?({_TIME})|\b(?:(?:at|around|near) )?the ({_TIME}) (?:mark|point)\b"
+    rf"\b(?:at|around|near) (?:about |around )?({_TIME})"
+    rf"|\b(?:(?:at|around|near) )?the ({_TIME}) (?:mark|point)\b"
     rf"|({AMOUNT}) into\b|({AMOUNT}) in(?=\s*[,.?]|$)|\b((?:minute|second) \d+)\b"
 )
 # After a determiner or a name, a clock time is part of a name too: "the 9:15 train", "John 3:16".
@@ -59,7 +60,7 @@ def without_times(question: str) -> str:
 
 
 def readings(written: str, video: Video) -> list[Span]:
-    """What a written time can mean, the likelier first: a position, or a time of day as exact as it is written."""
+    """What a written time can mean, the likelier first: a position, or a time of day."""
     of_day = _time_of_day(written, video)
     if re.search(_HALF, written):
         return [of_day] if of_day else []

@@ -27,7 +27,8 @@ PRONOUNS = _set("he she it they him her them his their its that this those these
 SUBJECTS = _set("i you he she it we they who anyone anybody someone somebody ever to")
 PREPOSITIONS = _set(
     "in on at to of for from with without by about into onto over under near behind beside between through "
-    "across along around past up down off out away back next after before during while until till as than like"
+    "across along around past up down off out away back next after before during while until till "
+    "as than like"
 )
 # Words about the recording and the asking, which name nothing in the picture.
 META = _set(
@@ -35,13 +36,14 @@ META = _set(
     "point time times timestamp timestamps frame picture screen occasions separate total number many much "
     "often long see seen sees show shows shown showing visible appear appears happen happens happened "
     "happening going find give tell looking look list count describe describes please kind sort type thing "
-    "things stuff anything something everything whole start beginning end ending first last earliest latest "
+    "things object objects item items stuff anything something everything "
+    "whole start beginning end ending first last earliest latest "
     "exactly overall summary summarise summarize sum main anywhere here there"
 )
 FUNCTION_WORDS = ASKING | AUXILIARIES | ARTICLES | PRONOUNS | PREPOSITIONS
 FUNCTION_WORDS |= _set(
-    "i me we us you and or but so if then not no be been being get gets got all both each other ever also too "
-    "just still again only very really anyone anybody someone somebody everyone else later"
+    "i me we us you and or but so if then not no be been being get gets got all both each other ever "
+    "also too just still again only very really anyone anybody someone somebody everyone else later"
 )
 # Verbs and nouns of speaking, and of writing.
 SPEECH = re.compile(
@@ -49,7 +51,8 @@ SPEECH = re.compile(
     r"narrat|defin|announc|recommend|suggest|agree)\w*|spoken?|according|transcript)\b"
 )
 WRITING = re.compile(
-    r"\b(?:writ(?:e|es|ten|ing)|text|title|caption|label|spell\w*|typed?|credits|named?|called)\b"
+    r"\b(?:writ(?:e|es|ten|ing)|text|title|caption|label|spell\w*|typed?|credits|"
+    r"named?|called|sign|slide|banner|it says?)\b"
 )
 _FILLER = re.compile(
     r"^\W*(?:(?:and|so|but|ok|okay|hey|hi|um|also|then|please|pls|just)\W+)*"
@@ -66,7 +69,9 @@ _FORMS: dict[Form, re.Pattern[str]] = {
     "time": re.compile(
         r"^when\b|\bwhen(?: is it)?$|\b(?:what|which) (?:time|point|moment|minute|second)\b|\btimestamps?\b|"
         r"^(?:find|show|locate|jump|skip|take me|give me)\b|^(?:the )?(?:part|bit|moment|scene|shot) \w|"
-        r"^where (?:in the \w+|(?:do|does|did)\b.*\b(?:start|begin)$|is the (?:part|bit|scene))"
+        r"^where in the |"
+        r"^where (?:(?:do|does|did)\b.*\b(?:(?:start|begin)$|(?:talk|mention|discuss|explain)\b))"
+        r"|^where is the (?:part|bit|scene)"
     ),
 }
 
@@ -98,16 +103,31 @@ class Wording:
         )
 
     @property
+    def topic(self) -> list[str]:
+        """Its own words, less those of saying and writing."""
+        return [word for word in content_words(self.text) if not (SPEECH.match(word) or WRITING.match(word))]
+
+    @property
+    def counts_occasions(self) -> bool:
+        return self.form == "count" and bool(
+            re.search(r"\b(?:times|often|occasions|scenes|shots)\b", self.text)
+        )
+
+    @property
+    def lists(self) -> bool:
+        return bool(re.search(r"\b(?:list|all|every\w*)\b|^(?:what|which) \w+s (?:are|were)\b", self.text))
+
+    @property
     def about_speech(self) -> bool:
         return bool(SPEECH.search(self.text))
 
     @property
     def about_sight(self) -> bool:
-        return bool(
-            re.search(
-                r"\b(?:see|seen|show|shows|shown|appears?|visible|is there|are there|wear\w*)\b", self.text
-            )
+        """It asks whether, when or how often something is to be seen."""
+        seeing = re.search(
+            r"\b(?:see|seen|shows?|shown|appears?|visible|is there|are there|wear\w*)\b", self.text
         )
+        return bool(seeing) and self.form != "words" and not (self.about_speech or self.about_writing)
 
     @property
     def about_writing(self) -> bool:
@@ -149,7 +169,10 @@ def read(question: str) -> Wording:
     clauses = [words for clause in re.split(r"[,;?!]|\.(?:\s|$)", text) if (words := words_of(clause))]
     asked = next((words for words in reversed(clauses) if words[0] in ASKING | AUXILIARIES), words_of(text))
     form = _form(" ".join(asked), asked) if asked else "words"
-    return Wording(text, form, subject_of(text), _things(words_of(text)))
+    subject, things = subject_of(text), _things(words_of(text))
+    if form == "time" and not things and subject and not subject.startswith("someone"):
+        things = (subject,)  # "when does it snow?"
+    return Wording(text, form, subject, things)
 
 
 def opening_verdict(answer: str) -> Verdict:

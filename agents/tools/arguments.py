@@ -41,7 +41,7 @@ class Search(Range):
 
 
 class Look(Range):
-    """Evenly spaced frames of a range, or a vision model's answer about them, with the range's pages."""
+    """Evenly spaced frames of a range, or a vision model's answer about them, and any stored captions."""
 
     question: Words | None = Field(default=None, description="What to look for.")
     frames: int = Field(default=9, ge=1, le=36)
@@ -51,7 +51,7 @@ class Look(Range):
 
 
 class Read(Range):
-    """All that is said and written on screen in a range. A long range is cut, with the place to go on from."""
+    """All that is said and written on screen in a range. A long range is cut, and says where to go on."""
 
     source: Literal["speech", "screen", "both"] = "both"
 

@@ -41,6 +41,6 @@ def _facts(footage: Footage) -> str:
         facts.append(f"Only {span.start_s:g} to {span.end_s:g} s is asked about.")
     if video.recorded_at:
         facts.append(f"Its recording began at {video.recorded_at:%H:%M:%S on %A %d %B %Y}.")
-    facts.append(f"It has {', '.join(('' if there else 'no ') + what for what, there in has.items())}.")
+    facts += [f"{what.capitalize()}: {'yes' if there else 'none found'}." for what, there in has.items()]
     facts += [f"{start_s:g} to {end_s:g} s is damaged." for start_s, end_s in video.damaged_s[:5]]
     return " ".join(facts)

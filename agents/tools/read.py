@@ -25,7 +25,7 @@ async def read(inquiry: Inquiry, arguments: Read) -> Result:
             break
         evidence.append(inquiry.cite(footage, text, text.text, source=text.kind))
     inquiry.note("read", f"Read {len(evidence)} pieces of speech and screen text", footage, span)
-    summary = "This is all of the text there." if texts else "No such text was found there."
+    summary = "This is all of the text there." if texts else "No text was found there."
     if span != footage.span:
         summary = f"The text goes on from start_s={span.end_s:g}."
     return Result(summary, evidence, span.length_s / footage.span.length_s)

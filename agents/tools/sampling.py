@@ -1,7 +1,7 @@
 """The best-matching moments of a scope, each with its frame. A short scope is sampled anew, more finely."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
@@ -13,12 +13,14 @@ from agents.inquiry import Inquiry
 from agents.tools.candidates import descend
 from agents.tools.windows import KEEPS
 from memory.files.frames import Frame
-from memory.records import Span
+from memory.records import Span, Still, Vectors
 
 SHORT_S = 60.0
 """A scope up to this long can be looked at whole, in `EVEN_FRAMES`."""
 EVEN_FRAMES = 12
-FLAT = 0.004  # frames whose cosines differ by less than this match alike
+# In the index's log-odds: frames nearer than the first match alike, and a visit stands out by the second.
+FLAT, STANDS_OUT = 0.5, 1.4
+VISIT_KEEPS, MOST_VISITS = 0.45, 200
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,10 @@ class Moment:
     footage: Footage
     window: Span
     frame: Frame
-    cosine: float
+    odds: float
+    """The index's log-odds that it matches."""
     background: float
-    """The cosine of the scope's frames that do not match."""
+    """Likewise, for the scope's frames that do not."""
 
 
 def is_short(scope: Sequence[Footage]) -> bool:
@@ -39,39 +42,55 @@ async def best_moments(inquiry: Inquiry, scores: Sequence[IndexScores], count: i
     """Best first."""
     scores = [one for one in scores if one.footage.video.info.has_video]
     if is_short([one.footage for one in scores]):
-        return (await _sampled(inquiry, scores[0]))[:count]
+        return (await _sampled(inquiry, scores[0], KEEPS))[:count]
     found = await asyncio.to_thread(lambda: list(islice(descend(scores), count)))
-    frames = await together(*(inquiry.still_frames(one.footage, [one.still]) for one in found))
-    return [
-        Moment(
-            one.footage, one.window, frame, one.index_scores.cosine(one.still), one.index_scores.background
-        )
-        for one, (frame,) in zip(found, frames, strict=True)
-    ]
+    return await together(*(_at_still(inquiry, one.index_scores, one.window, one.still) for one in found))
 
 
-async def _sampled(inquiry: Inquiry, scores: IndexScores) -> list[Moment]:
+async def visits(inquiry: Inquiry, scores: Sequence[IndexScores]) -> list[Moment]:
+    """On a fixed camera, each stretch that stands out from the empty scene, if there are several."""
+    if len(scores) != 1 or not (footage := scores[0].footage).video.info.has_video or not footage.is_one_view:
+        return []
+    if is_short([footage]):
+        moments = await _sampled(inquiry, scores[0], VISIT_KEEPS)
+    elif rows := footage.rows(footage.span, crops=False):
+        stills = [footage.timeline.stills[row] for row in rows]
+        runs = _runs(inquiry.dependencies.search.picture_odds(scores[0].cosines[rows]), VISIT_KEEPS)
+        spans = [
+            (Span(stills[first].start_s, stills[last].end_s), stills[peak]) for first, peak, last in runs
+        ]
+        moments = await together(*(_at_still(inquiry, scores[0], *pair) for pair in spans[:MOST_VISITS]))
+    else:
+        return []
+    return moments if len(moments) > 1 and moments[0].odds - moments[0].background >= STANDS_OUT else []
+
+
+async def _at_still(inquiry: Inquiry, scores: IndexScores, window: Span, still: Still) -> Moment:
+    (frame,) = await inquiry.still_frames(scores.footage, [still])
+    cosines = np.array([scores.cosine(still), scores.background], np.float32)
+    return Moment(scores.footage, window, frame, *inquiry.dependencies.search.picture_odds(cosines).tolist())
+
+
+async def _sampled(inquiry: Inquiry, scores: IndexScores, keeps: float) -> list[Moment]:
     """Three times the even frames include those frames, so a model's work on them is shared."""
-    footage = scores.footage
+    footage, dependencies = scores.footage, inquiry.dependencies
     count = EVEN_FRAMES * (3 if footage.span.length_s >= 1.5 * EVEN_FRAMES else 1)
     frames = await inquiry.even_frames(inquiry.team.global_agent, footage, footage.span, count)
-    vectors = await inquiry.dependencies.frames.vectors(footage.video, frames)
-    cosines, half_s = scores.query.cosines(vectors), footage.span.length_s / len(frames) / 2
-    moments = []
-    for run in _runs(cosines):
-        peak = max(run, key=lambda row: float(cosines[row]))
-        window = Span(frames[run[0]].time_s, frames[run[-1]].time_s).widened(half_s)
-        window = _to_cuts(footage, window, half_s)
-        moments.append(Moment(footage, window, frames[peak], float(cosines[peak]), float(cosines.min())))
-    return sorted(moments, key=lambda moment: -moment.cosine)
+    vectors = await dependencies.frames.vectors(footage.video, frames)
+    odds = dependencies.search.picture_odds(scores.query.cosines(vectors))
+    half_s, moments = footage.span.length_s / len(frames) / 2, []
+    for first, peak, last in _runs(odds, keeps):
+        window = _to_cuts(footage, Span(frames[first].time_s, frames[last].time_s).widened(half_s), half_s)
+        moments.append(Moment(footage, window, frames[peak], float(odds[peak]), float(odds.min())))
+    return moments
 
 
-def _runs(cosines: np.ndarray) -> Iterator[list[int]]:
-    """Of the frames that match nearly as well as the best."""
-    least = min(cosines.min() + KEEPS * np.ptp(cosines), cosines.max() - FLAT)
-    for matches, run in groupby(range(len(cosines)), lambda row: cosines[row] >= least):
-        if matches:
-            yield list(run)
+def _runs(odds: Vectors, keeps: float) -> list[tuple[int, int, int]]:
+    """The first, best and last of each run of frames that match nearly as well as the best. Best first."""
+    least = min(odds.min() + keeps * np.ptp(odds), odds.max() - FLAT)
+    runs = [list(run) for matches, run in groupby(range(len(odds)), lambda at: odds[at] >= least) if matches]
+    found = [(run[0], run[int(odds[run].argmax())], run[-1]) for run in runs]
+    return sorted(found, key=lambda run: -float(odds[run[1]]))
 
 
 def _to_cuts(footage: Footage, window: Span, reach_s: float) -> Span:

@@ -10,6 +10,7 @@ from motion.records import Box
 # A neighbour belongs if its match keeps this share of the peak's height above the background.
 KEEPS = 0.65
 BRIDGED_STILLS = 1
+SHORTEST_S = 0.5
 TRACK_SLACK_S = 8.0
 
 
@@ -24,8 +25,9 @@ def window_around(index_scores: IndexScores, still: Still, background: float) ->
         stills[_reach(stills, keeps, peak, -1)].start_s, stills[_reach(stills, keeps, peak, 1)].end_s
     )
     if still.box and (track := track_at(index_scores, still)):
-        window = Span(track.start_s, track.end_s).within(window.widened(still.length_s))
-    return window.within(footage.span)
+        moving = Span(track.start_s, track.end_s).within(window.widened(still.length_s))
+        window = moving if moving.length_s >= SHORTEST_S else window
+    return (window if window.length_s >= SHORTEST_S else still.widened(SHORTEST_S / 2)).within(footage.span)
 
 
 def track_at(index_scores: IndexScores, crop: Still) -> Track | None:

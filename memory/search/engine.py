@@ -103,11 +103,14 @@ class Search:
         )
         return [hit for hit in hits if not (hit.video_id == video_id and hit.holds(time_s))][:limit]
 
-    def picture_scores(self, cosines: Vectors) -> Vectors:
-        """The encoder's odds of a match, shifted and softened: it learnt from pairs closer than ours."""
+    def picture_odds(self, cosines: Vectors) -> Vectors:
+        """The encoder's log-odds of a match, shifted and softened: it learnt from pairs closer than ours."""
         match = self._library.pictures.match_probability(cosines).astype(np.float64).clip(1e-12, 1 - 1e-12)
-        odds = np.sqrt(match / (1 - match) / EVEN_MATCH_ODDS)
-        scores: Vectors = (odds / (1 + odds)).astype(np.float32)
+        odds: Vectors = (np.log(match / (1 - match) / EVEN_MATCH_ODDS) / 2).astype(np.float32)
+        return odds
+
+    def picture_scores(self, cosines: Vectors) -> Vectors:
+        scores: Vectors = 1 / (1 + np.exp(-self.picture_odds(cosines)))
         return scores
 
     def pictures(self, query: Query, videos: Sequence[Sketched], limit: int) -> list[Hit]:

@@ -220,7 +220,7 @@ class AskReply(BaseModel):
     answer: str
     choice: str | None
     verdict: Verdict = Field(
-        description="`not_found`: what the question names is not there. `unknown`: the evidence does not tell."
+        description="`not_found`: the thing is not there. `unknown`: the evidence does not tell."
     )
     found: bool
     complete: bool

@@ -1,4 +1,4 @@
-"""Routes that run the answer engine's tools one at a time, for a program or an assistant that plans for itself."""
+"""Routes that run the answer engine's tools one at a time, for a caller that plans for itself."""
 
 import asyncio
 import base64

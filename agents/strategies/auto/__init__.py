@@ -1,4 +1,4 @@
-"""`auto`: the tools of `agents.tools`, driven by a large reasoner or used in a fixed order for a small one."""
+"""`auto`: the tools, driven by a large reasoner or used in a fixed order for a small one."""
 
 from agents.inquiry import Inquiry
 from agents.question import Finding

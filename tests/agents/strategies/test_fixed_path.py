@@ -219,7 +219,7 @@ def test_the_video_that_search_ranks_first_is_found_in_a_large_library(served, a
         colour_video(tmp_path / f"{seed}.mp4", [one], seed=10 + seed) for seed, one in enumerate(colours)
     ]
     ids = [upload(served[0], video, collection="many").json()["id"] for video in videos]
-    monkeypatch.setattr("agents.tools.find_all.MOST_VIDEOS", 2)
+    monkeypatch.setattr("agents.tools.appearances.MOST_VIDEOS", 2)
     monkeypatch.setattr(Footage, "is_damaged", property(lambda footage: footage.video.id == ids[0]))
     listed = ask(
         "which video shows a yellow wall", video_id=None, collection="many", budget={"model_calls": 8}

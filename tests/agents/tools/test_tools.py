@@ -22,7 +22,9 @@ def tool(served, endpoint):
 
 def test_the_overview_gives_the_length_the_time_of_day_and_the_chapters(tool):
     reply = tool("overview")
-    assert all(fact in reply["summary"] for fact in ("lasts 20 s", "21:29:48", "speech", "no screen text"))
+    assert all(
+        fact in reply["summary"] for fact in ("lasts 20 s", "21:29:48", "Speech: yes", "Screen text: none")
+    )
     assert {item["source"] for item in reply["evidence"]} == {"summary"}
 
 

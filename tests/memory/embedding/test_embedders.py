@@ -97,7 +97,8 @@ def test_a_wrong_model_is_named(tmp_path, sentences):
 
 
 def test_importing_loads_no_model_library():
-    code = "import sys, memory.embedding.embedders, services.model_server.process; sys.exit('torch' in sys.modules)"
+    code = "import sys, memory.embedding.embedders, services.model_server.process\n"
+    code += "sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -1,4 +1,4 @@
-"""A small model cannot plan, so the order is fixed: narrow the scope, gather text and pictures, then answer."""
+"""A small model cannot plan, so the order is fixed: narrow the scope, read, look, and answer."""
 
 from dataclasses import replace
 

@@ -9,7 +9,7 @@ from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.wording import Wording, subject_of
-from agents.tools.find_all import appearances
+from agents.tools.appearances import appearances
 from agents.tools.motion import moving
 from memory.records import Span
 from motion import sentences
@@ -19,7 +19,8 @@ MINOR = 0.25  # a camera move this much smaller than the main one is left out
 LEAST_SET = 3
 SURENESS = 0.8
 UNMEASURED = "I could not tell: motion could not be measured in that part of the video."
-_MOVES = r"(?:pan(?:s|ned|ning)?|tilt\w*|zoom\w*|shak\w*|mov(?:e|es|ed|ing|ement)|motion|work|do|go|roll\w*|turn\w*|still|static|steady|fixed)"
+_STAYS = "still|static|steady|fixed"
+_MOVES = rf"(?:pan(?:s|ned|ning)?|(?:tilt|zoom|shak|mov|roll|turn)\w*|motion|work|do|go|{_STAYS})"
 _CAMERA = re.compile(
     rf"\bcamera(?:'s| is| ever| stay\w*)? {_MOVES}\b(?: (?:to the )?(?:left|right|up|down|in|out)\b)?|"
     r"\b(?:it|they|we|view|video|shot) (?:ever )?(?:zoom|pan)\w*(?: (?:left|right|in|out)\b)?|\bshaky\b"
@@ -59,7 +60,7 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
         kind = re.search(r"zoom|pan|tilt|shak|roll", phrase[0])
         wanted = tag if re.search(r"left|right|up|down|in$|out$", phrase[0]) else kind[0] if kind else ""
         asked = [sentences.move_sentence(move) for move in moves if move.label.startswith(wanted or "")]
-        stays = bool(re.search(r"still|static|steady|fixed", phrase[0]))
+        stays = bool(re.search(_STAYS, phrase[0]))
         facts = ["Yes." if bool(asked) != stays else "No.", *(asked[:3] or facts)]
     return await _measured(inquiry, footage, window, facts, moves[0].label if moves else "static")
 

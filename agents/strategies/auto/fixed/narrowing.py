@@ -17,11 +17,13 @@ SLIVER_S = 0.5  # a shot this short at an edge is a fade or a leader
 NO_SUCH_TIME = "The question names a time that the video, or the range asked about, does not have."
 _IT = r"(?:it|this|(?:the|this|my) (?:video|clip|film|movie|recording))"
 _START = re.compile(
-    rf"\b(?:at|in) (?:the )?(?:very )?(?:start|beginning)\b(?! of (?!{_IT}))|\bdoes {_IT} (?:start|begin|open)\b|"
+    rf"\b(?:at|in) (?:the )?(?:very )?(?:start|beginning)\b(?! of (?!{_IT}))|"
+    rf"\bdoes {_IT} (?:start|begin|open)\b|"
     r"\b(?:first|opening) (?:thing|scene|shot|words?|(?:few )?seconds)\b"
 )
 _END = re.compile(
-    rf"\b(?:at|in|by) the (?:very )?end\b(?! of (?!{_IT}))|\bdoes {_IT} (?:end|finish)\b|\bthe ending\b|\bend up\b|"
+    rf"\b(?:at|in|by) the (?:very )?end\b(?! of (?!{_IT}))|"
+    rf"\bdoes {_IT} (?:end|finish)\b|\bthe ending\b|\bend up\b|"
     r"\b(?:last|final|closing) (?:thing|scene|shot|words?|(?:few )?seconds)\b"
 )
 

@@ -10,7 +10,7 @@ from agents.inquiry import Inquiry
 from agents.options import option_named
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.wording import Wording, read, subject_of
-from agents.tools.find_all import appearances
+from agents.tools.appearances import appearances
 from agents.tools.sampling import is_short
 from memory.records import Span
 
@@ -71,6 +71,8 @@ async def beside_anchor(inquiry: Inquiry, wording: Wording) -> tuple[Wording, li
     relation = _RELATION.search(wording.text)
     if not (relation and wording.form == "words" and (scene := subject_of(relation[2]))):
         return None
+    if is_short(inquiry.scope) and len(inquiry.scope[0].timeline.shots) < 3:  # its frames tell the story
+        return None
     if not (found := await _locate(inquiry, [scene])):
         return None
     anchor, footage = found[0], inquiry.footage_of(found[0])
@@ -105,7 +107,7 @@ def _precedes(inquiry: Inquiry, one: Evidence, other: Evidence) -> bool:
 
 def _stated(inquiry: Inquiry, events: Sequence[Evidence], option: int | None) -> Finding | None:
     facts = [
-        f"{a.text[:1].upper()}{a.text[1:]} comes {'before' if _precedes(inquiry, a, b) else 'after'} {b.text}."
+        f"{a.text.capitalize()} comes {'before' if _precedes(inquiry, a, b) else 'after'} {b.text}."
         for a, b in pairwise(events)
     ]
     answer = Answer(" ".join(facts), None if option is None else ascii_uppercase[option])

@@ -10,27 +10,25 @@ from scipy.special import expit, softmax
 
 from agents.footage import Footage, IndexScores
 from agents.inquiry import Inquiry
+from agents.llm.output import log_odds
 from agents.llm.prompt import thinned
-from agents.notes import when
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.auto.fixed.order import beside_anchor
+from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.premise import Presence, checked
 from agents.strategies.support import unsupported
 from agents.strategies.wording import Wording
-from agents.tools.arguments import Overview
-from agents.tools.find_all import log_odds
-from agents.tools.overview import overview
+from agents.tools.candidates import score_index
 from agents.tools.sampling import EVEN_FRAMES, best_moments, is_short
 from memory.files.frames import Frame
 from memory.records import Span
 
 WINDOWS, NEARLY = 4, 0.75
-# For a small model's yes or no, in log-odds: its own lean, and what the surest of the question's things adds.
-LEAN, PRESENCE_WEIGHT, SURELY_THERE = -0.25, 0.3, 3.0
+# What the index adds to a small model's log-odds of a yes: a share of its own, and a constant for their lean.
+INDEX_WEIGHT, LEAN_TO_NO = 0.4, 0.45
 # The picture encoder's opinion of the options, in log-odds for each unit of cosine.
 OPTION_WEIGHT = 80.0
 NEARBY_S = 15.0
-SUMMARY_SURENESS = 0.4
 CANNOT_TELL = "I could not tell from the picture."
 
 
@@ -39,7 +37,7 @@ async def from_frames(
 ) -> Finding:
     if beside := await beside_anchor(inquiry, wording):
         wording, windows = beside
-    elif wording.about_the_whole and (finding := await _summary(inquiry)):
+    elif wording.about_the_whole and not is_short(inquiry.scope) and (finding := await from_memory(inquiry)):
         return finding
     else:
         windows = await _gather(inquiry, wording, scores)
@@ -52,7 +50,7 @@ async def from_frames(
     segments = footage.timeline.segments_in(windows[0])
     inquiry.unpaged += [(footage, segment) for segment in thinned(segments, 1)]
     if wording.form == "yes_no":
-        return await _yes_or_no(inquiry, wording, windows, frames, things)
+        return await _yes_or_no(inquiry, wording, windows, frames)
     question = replace(inquiry.question, text=wording.sentence)
     answer = await inquiry.look(frames, question=question)
     if answer.choice:
@@ -66,7 +64,7 @@ async def from_frames(
             inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
             return Finding.nothing("unknown", CANNOT_TELL, 0.1)
     sureness = max(answer.odds) if answer.odds else answer.likelihood and answer.likelihood**2
-    if wording.form == "count" and not (answer.choice or is_short(inquiry.scope)):
+    if (wording.form == "count" or wording.lists) and not (answer.choice or is_short(inquiry.scope)):
         answer = replace(
             answer, text=f"{answer.text} That is in the likeliest moments, so there may be more."
         )
@@ -89,41 +87,21 @@ async def _gather(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScor
         best = moments[0]
         missed = not any(best.window.holds(frame.time_s) for frame in frames)
         return [inquiry.cite(footage, best.window, "", frames=[best.frame] * missed), whole]
-    least = moments[0].background + NEARLY * (moments[0].cosine - moments[0].background)
-    return [inquiry.cite(footage, m.window, "", frames=[m.frame]) for m in moments if m.cosine >= least]
-
-
-async def _summary(inquiry: Inquiry) -> Finding | None:
-    """What a long scope is about, from the global memory."""
-    if is_short(inquiry.scope) or not (parts := (await overview(inquiry, Overview())).evidence):
-        return None
-    footage = inquiry.scope[0]
-    if len(inquiry.scope) > 1 and not inquiry.question.options:
-        return Finding(
-            Answer(" ".join(f"{part.video.name}: {part.text}" for part in parts)), parts, exhaustive=True
-        )
-    whole = (await inquiry.dependencies.global_memory.stored(footage.video))[-1:]
-    if (
-        whole
-        and whole[0].level == "video"
-        and footage.span == footage.video.span
-        and not inquiry.question.options
-    ):
-        return Finding(Answer(whole[0].text), parts, confidence=SUMMARY_SURENESS)
-    answer = await inquiry.reason([f"{when(part).capitalize()}: {part.text}" for part in parts])
-    return Finding(answer, parts, confidence=SUMMARY_SURENESS)
+    least = moments[0].background + NEARLY * (moments[0].odds - moments[0].background)
+    return [inquiry.cite(footage, m.window, "", frames=[m.frame]) for m in moments if m.odds >= least]
 
 
 async def _yes_or_no(
-    inquiry: Inquiry, wording: Wording, windows: Sequence[Evidence], frames: Sequence[Frame], things: Presence
+    inquiry: Inquiry, wording: Wording, windows: Sequence[Evidence], frames: Sequence[Frame]
 ) -> Finding:
     agent = inquiry.team.global_agent
     said = await agent.affirms(inquiry.meter, wording.sentence.rstrip("?"), frames)
     odds = log_odds(said.yes)
-    if not (await agent.size()).judges_alone:
-        odds += LEAN + PRESENCE_WEIGHT * min(0.0, things.odds - SURELY_THERE)
+    if wording.subject and not (await agent.size()).judges_alone:
+        for best in await best_moments(inquiry, await score_index(inquiry, wording.subject), 1):
+            odds += INDEX_WEIGHT * best.odds + LEAN_TO_NO
     inquiry.note("reflect", f"The frames say yes by {said.yes:.2f}", score=float(expit(odds)))
-    confidence = float(expit(abs(odds)))
+    confidence = float(expit(0.3 + abs(odds)))
     citations = [replace(window, text=window.text or wording.sentence) for window in windows]
     if odds > 0:
         return Finding(Answer(f"Yes. See it {inquiry.place(citations[0])}."), citations, "yes", confidence)

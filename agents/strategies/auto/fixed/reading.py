@@ -3,140 +3,95 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from string import ascii_uppercase
 
 from scipy.special import expit
 
-from agents.footage import Footage, IndexScores
+from agents.footage import IndexScores
 from agents.inquiry import Inquiry
-from agents.notes import INTRODUCTIONS, when
+from agents.llm.output import log_odds
+from agents.notes import when
 from agents.options import denial, option_named
 from agents.question import Answer, Evidence, Finding, Question
+from agents.strategies.auto.fixed.excerpt import SPEECH_CHARS, Excerpt, excerpt_of
+from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.auto.fixed.timing import stated
 from agents.strategies.support import unsupported
-from agents.strategies.wording import SPEECH, WRITING, Wording, content_words
-from agents.tools.find_all import Appearances, log_odds, mentions
+from agents.strategies.wording import SPEECH, Wording, content_words
+from agents.tools.appearances import Appearances
+from agents.tools.mentions import mentions
 from agents.tools.read import texts_in
-from agents.tools.sections import ranked_sections
-from memory.records import Passage, TextKind
+from memory.records import Passage
 from memory.search.terms import terms_of
 
-# What a small model reads at once. It bounds the time that a dense screen can take.
-SPEECH_CHARS, SCREEN_CHARS = 1200, 500
-# The index's score from which text is taken to be about the question: if it asks for text, and if it does not.
-RELATED, CLOSE = 0.25, 0.5
-STEM = 4
-LEAN_TO_NO = 0.0
-
-
-@dataclass(frozen=True)
-class Reading:
-    footage: Footage
-    best: Passage
-    texts: Sequence[Passage]
-    score: float
-
-    @property
-    def notes(self) -> list[str]:
-        parts = {kind: [t.text for t in self.texts if t.kind == kind] for kind in ("screen", "speech")}
-        joined = {"screen": "\n".join(parts["screen"]), "speech": " ".join(parts["speech"])}
-        return [f'{INTRODUCTIONS[kind]}: "{joined[kind]}"' for kind in INTRODUCTIONS if joined[kind]][::-1]
+# The index's score from which text bears on a question: one that asks for text, and one that does not.
+RELATED, CLOSE = 0.25, 0.45
+SHARE_WEIGHT = 3.0  # in log-odds of a yes, for holding all of the question's words rather than none
+_DECLINES = re.compile(r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)|no (?:information|mention))")
 
 
 async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScores]) -> Finding | None:
     """None if the answer is to be sought in the pictures."""
+    hits = [hit for one in scores for hit in one.passages if hit.source != "page"]
+    score, spoken = max((hit.score for hit in hits), default=0.0), any(hit.source == "speech" for hit in hits)
     blind = not any(footage.video.info.has_video for footage in inquiry.scope)
-    topic = [word for word in content_words(wording.text) if not (SPEECH.match(word) or WRITING.match(word))]
-    reading = await asyncio.to_thread(_gather, scores)
-    spoken = reading is not None and any(text.kind == "speech" for text in reading.texts)
-    if not reading:
-        silent = blind or (wording.about_speech and not wording.things)
-        return _unsaid(inquiry, wording, "No speech was found") if silent else None
-    share = _share(topic, reading.notes)
-    inquiry.note(
-        "read", f"The text holds {share:.0%} of the words", reading.footage, reading.best, reading.score
-    )
-    asked = blind or (wording.about_speech and spoken)
-    if asked and wording.about_speech and not topic and wording.form == "words":
-        return await _verbatim(inquiry, wording, reading)
-    if not asked:
-        wanted = wording.about_speech or wording.about_writing
-        if reading.score < (RELATED if wanted else CLOSE) or (
-            not wanted and share < 0.5 and reading.best.kind == "screen"
-        ):
-            return None
-        if (
-            not wanted
-            and wording.form in ("yes_no", "time", "duration", "count", "videos")
-            and wording.about_sight
-        ):
-            return None
-    elif (
-        topic
-        and not share
-        and reading.score < RELATED
-        and (wording.form != "words" or " about " in wording.text)
-    ):
-        return _unsaid(inquiry, wording, f'I found no mention of "{" ".join(topic)}"')
-    if wording.form == "yes_no":
-        return await _yes_or_no(inquiry, wording, reading, share, decides=asked)
-    if (asked or wording.about_speech or wording.about_writing) and (
-        found := await _mentioned(inquiry, wording, reading, topic)
-    ):
-        return found
-    return await _in_words(inquiry, wording, reading, decides=asked)
-
-
-def _gather(scores: Sequence[IndexScores]) -> Reading | None:
-    """All the text of a scope that has little, or else that of the likeliest section."""
-    sections = ranked_sections(scores)
-    if not sections:
+    asks_for_text = wording.about_speech or wording.about_writing
+    only_text = blind or (wording.about_speech and not wording.about_writing)
+    if only_text and not spoken and score < RELATED:
+        return _unsaid(inquiry, wording, "No speech was found") if blind or not wording.things else None
+    if only_text and not wording.topic and wording.form == "words" and spoken:
+        return await _all_that_is_said(inquiry, wording)
+    if not only_text and (score < (RELATED if asks_for_text else CLOSE) or wording.about_sight):
         return None
-    section = sections[0]
-    footage, hits = section.index_scores.footage, section.index_scores.passages
-    best = Passage(
-        section.passage.start_s, section.passage.end_s, _kind(section.passage.source), section.passage.text
-    )
-    speech = texts_in(footage, footage.span, ["speech"])
-    if sum(len(text.text) for text in speech) > SPEECH_CHARS:
-        near = sorted(
-            texts_in(footage, section.span, ["speech"]), key=lambda t: abs(t.middle_s - best.middle_s)
-        )
-        speech = sorted(_fitting(near, SPEECH_CHARS), key=lambda text: text.start_s)
-    screens = texts_in(footage, section.span, ["screen"])
-    if sum(len(text.text) for text in screens) > SCREEN_CHARS:
-        matching = {
-            h.text: Passage(h.start_s, h.end_s, "screen", h.text)
-            for h in hits
-            if h.source == "screen" and h.overlaps(section.span)
-        }
-        screens = _fitting(list(matching.values()), SCREEN_CHARS)
-    return Reading(footage, best, [*screens, *speech], max(one.passage.score for one in sections))
+    if asks_for_text and (
+        finding := await asyncio.to_thread(_by_mentions, inquiry, wording, score, only_text)
+    ):
+        return finding
+    if not (excerpt := await asyncio.to_thread(excerpt_of, scores)):
+        return None
+    share = excerpt.share_of(wording.topic)
+    inquiry.note("read", f"The text holds {share:.0%} of the words", excerpt.footage, excerpt.best, score)
+    if (
+        not (only_text or asks_for_text)
+        and excerpt.best.kind == "screen"
+        and (share < 0.5 or wording.form == "yes_no")
+    ):
+        return None  # a word on screen does not show the thing that it names
+    if wording.form == "yes_no":
+        return await _yes_or_no(inquiry, wording, excerpt, only_text)
+    if (
+        wording.form in ("time", "videos") and not inquiry.question.options
+    ):  # the quote answers "when is the exam?"
+        return stated(inquiry, wording, Appearances([_cited(inquiry, excerpt, excerpt.best)]))
+    return await _in_words(inquiry, wording, excerpt, only_text)
 
 
-def _kind(source: str) -> TextKind:
-    return "speech" if source == "speech" else "screen"
+def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bool) -> Finding | None:
+    """When, or how often, some words come up, or that they never do."""
+    topic = wording.topic
+    after_the_verb = re.split(SPEECH, wording.text)[-1]
+    words = " ".join(word for word in content_words(after_the_verb) if word in topic) or " ".join(topic)
+
+    def places(words: str) -> list[Evidence]:
+        return mentions(inquiry, words, "speech") or mentions(inquiry, words, "screen")
+
+    timed = wording.form in ("time", "videos") and not inquiry.question.options
+    if (timed or wording.counts_occasions) and (found := places(words)):
+        inquiry.note("read", f"{len(found)} places in the text hold: {words}")
+        return replace(stated(inquiry, wording, Appearances(found)), confidence=0.85)
+    about = wording.form != "words" or " about " in wording.text
+    if only_text and topic and about and score < RELATED and not any(map(places, topic)):
+        return _unsaid(inquiry, wording, f'I found no mention of "{words}"')
+    return None
 
 
-def _fitting(texts: Sequence[Passage], room: int) -> list[Passage]:
-    """The first ones. The very first is cut to fit."""
-    kept: list[Passage] = []
-    for text in texts:
-        if len(text.text) > room and kept:
-            break
-        kept.append(replace(text, text=text.text[:room]))
-        room -= len(text.text)
-    return kept
+def _cited(inquiry: Inquiry, excerpt: Excerpt, text: Passage) -> Evidence:
+    return inquiry.cite(excerpt.footage, text, text.text, source=text.kind)
 
 
-def _share(topic: Sequence[str], notes: Sequence[str]) -> float:
-    stems = {term[:STEM] for term in terms_of(" ".join(notes))}
-    return sum({term[:STEM] for term in terms_of(word)} <= stems for word in topic) / max(1, len(topic))
-
-
-def _cited(inquiry: Inquiry, reading: Reading, text: Passage) -> Evidence:
-    return inquiry.cite(reading.footage, text, text.text, source=text.kind)
+def _nearest(inquiry: Inquiry, excerpt: Excerpt) -> str:
+    return f'{inquiry.place(_cited(inquiry, excerpt, excerpt.best))}: "{" ".join(excerpt.best.text.split())}"'
 
 
 def _unsaid(inquiry: Inquiry, wording: Wording, why: str) -> Finding:
@@ -146,79 +101,47 @@ def _unsaid(inquiry: Inquiry, wording: Wording, why: str) -> Finding:
     return Finding.nothing("not_found", f"{why} {where}.", 0.8)
 
 
-async def _verbatim(inquiry: Inquiry, wording: Wording, reading: Reading) -> Finding | None:
-    """What is said: its first or last words, or all of it if that is short."""
-    cues = await asyncio.to_thread(texts_in, reading.footage, reading.footage.span, ["speech"])
+async def _all_that_is_said(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """Its first or last words; all of it, if that is short; or else its summary."""
+    footage = inquiry.scope[0]
+    cues = await asyncio.to_thread(texts_in, footage, footage.span, ["speech"])
     if edge := re.search(r"\b(?:(first|start|beginning)|last|end)\b", wording.text):
         cues = cues[:2] if edge[1] else cues[-2:]
     said = " ".join(cue.text for cue in cues)
-    if len(said) > SPEECH_CHARS:
-        return None
+    if len(inquiry.scope) > 1 or not 0 < len(said) <= SPEECH_CHARS:
+        return await from_memory(inquiry)
     answer = await inquiry.reason([f'Said: "{said}"']) if inquiry.question.options else Answer(f'"{said}"')
-    whole = Passage(cues[0].start_s, cues[-1].end_s, "speech", said)
-    return Finding(answer, [_cited(inquiry, reading, whole)], confidence=0.8)
+    whole = replace(cues[0], end_s=cues[-1].end_s)
+    return Finding(answer, [inquiry.cite(footage, whole, said, source="speech")], confidence=0.8)
 
 
-async def _mentioned(
-    inquiry: Inquiry, wording: Wording, reading: Reading, topic: Sequence[str]
-) -> Finding | None:
-    """When, or how often, something is said or written. "When is the exam?" asks for what is said instead."""
-    about_saying = wording.about_speech or wording.about_writing
-    if wording.form == "words" or not about_saying or (inquiry.question.options and wording.form != "count"):
-        return None
-    if wording.form == "count" and not re.search(r"\b(?:times|often)\b", wording.text):
-        return None
-    after = re.split(rf"{SPEECH.pattern}(?: about| the word)?", wording.text)[-1]
-    words = " ".join(word for word in content_words(after) if word in topic) or " ".join(topic)
-    found = await asyncio.to_thread(mentions, inquiry, words, reading.best.kind)
-    if wording.form == "duration" and not wording.text.startswith(("how long do", "how long did")):
-        return None
-    finding = stated(inquiry, wording, Appearances(found or [_cited(inquiry, reading, reading.best)]))
-    return replace(finding, confidence=0.85 if found else 0.55)
+async def _yes_or_no(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_text: bool) -> Finding | None:
+    said = await inquiry.team.reasoner.affirms(inquiry.meter, wording.sentence, excerpt.notes)
+    odds = log_odds(said.yes) + SHARE_WEIGHT * (excerpt.share_of(wording.topic) - 0.5)
+    detail = f"The text says yes by {said.yes:.2f}"
+    inquiry.note("reflect", detail, excerpt.footage, excerpt.best, float(expit(odds)))
+    citations, confidence = [_cited(inquiry, excerpt, excerpt.best)], float(expit(abs(odds)))
+    if odds > 0:
+        return Finding(Answer(f"Yes. It comes up {_nearest(inquiry, excerpt)}"), citations, "yes", confidence)
+    answer = Answer(f"No. The nearest passage is {_nearest(inquiry, excerpt)}")
+    return Finding(answer, citations, "no", confidence) if only_text else None
 
 
-async def _yes_or_no(
-    inquiry: Inquiry, wording: Wording, reading: Reading, share: float, *, decides: bool
-) -> Finding | None:
-    said = await inquiry.team.reasoner.affirms(inquiry.meter, wording.sentence, reading.notes)
-    odds = log_odds(said.yes) + LEAN_TO_NO + 3 * (share - 0.5)
-    inquiry.note(
-        "reflect", f"The text says yes by {said.yes:.2f}", reading.footage, reading.best, float(expit(odds))
-    )
-    citation, confidence = _cited(inquiry, reading, reading.best), float(expit(abs(odds)))
-    quoted = f'{inquiry.place(citation)}: "{" ".join(citation.text.split())}"'
-    if odds > 0 and (
-        decides or wording.about_speech or wording.about_writing or reading.best.kind == "speech"
-    ):
-        return Finding(Answer(f"Yes. It comes up {quoted}"), [citation], "yes", confidence)
-    return (
-        Finding(Answer(f"No. The nearest passage is {quoted}"), [citation], "no", confidence)
-        if decides
-        else None
-    )
-
-
-async def _in_words(inquiry: Inquiry, wording: Wording, reading: Reading, *, decides: bool) -> Finding | None:
-    reasoner, meter, notes = inquiry.team.reasoner, inquiry.meter, reading.notes
-    question = replace(inquiry.question, text=wording.sentence)
-    inquiry.note("reason", f"Reading {sum(map(len, notes))} characters", reading.footage, reading.best)
-    answer = as_stated(await reasoner.conclude(meter, question, notes), question, notes)
-    source = _source_of(answer.text, question.text, reading.texts)
-    citation = _cited(inquiry, reading, source or reading.best)
-    claims = [] if answer.choice else unsupported(answer.text, [*notes, question.text], [])
-    declines = re.search(
-        r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)\w*|no (?:information|mention))", answer.text
-    )
-    if not (claims or declines) and (source or decides):
-        sureness = (answer.likelihood or 0.8) ** 2 * (1 if source else 0.5)
-        return Finding(answer, [citation], confidence=sureness)
-    if claims:
+async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_text: bool) -> Finding | None:
+    notes, question = excerpt.notes, replace(inquiry.question, text=wording.sentence)
+    inquiry.note("reason", f"Reading {sum(map(len, notes))} characters", excerpt.footage, excerpt.best)
+    answer = as_stated(await inquiry.team.reasoner.conclude(inquiry.meter, question, notes), question, notes)
+    source = _source_of(answer.text, question.text, excerpt.texts)
+    if claims := [] if answer.choice else unsupported(answer.text, [*notes, question.text], []):
         inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
-    if not decides:
+    elif (source or only_text) and not _DECLINES.search(answer.text):
+        sureness = (answer.likelihood or 0.8) * (1 if source else 0.5)
+        return Finding(answer, [_cited(inquiry, excerpt, source or excerpt.best)], confidence=sureness)
+    if not only_text:
         return None
-    nearest = _cited(inquiry, reading, reading.best)
-    text = f'I could not tell. The nearest passage is {inquiry.place(nearest)}: "{nearest.text}"'
-    return Finding.nothing("unknown", text, 0.3)
+    return Finding.nothing(
+        "unknown", f"I could not tell. The nearest passage is {_nearest(inquiry, excerpt)}", 0.3
+    )
 
 
 def as_stated(answer: Answer, question: Question, notes: Sequence[str]) -> Answer:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from string import ascii_uppercase
 
 from agents.concurrency import together
@@ -13,16 +14,13 @@ from agents.question import Answer, Evidence, Finding, Question
 from agents.strategies.auto.fixed.measuring import repetitions
 from agents.strategies.premise import checked
 from agents.strategies.wording import Wording
-from agents.tools.find_all import Appearances, appearances
+from agents.tools.appearances import Appearances, appearances
 from motion.times import clock, length
 
 TIMES_GIVEN, LISTED = 4, 12
 EDGE_S = 3.0
 SURENESS = {"time": 0.5, "duration": 0.3, "count": 0.35, "videos": 0.6}
-_OCCASIONS = re.compile(r"\b(?:times|often|occasions|scenes|shots)\b")
-_ENDS = re.compile(
-    r"\b(?:leaves?|left(?= the|$)|exits?|disappears?|vanish(?:es)?|stops?|ends?(?! \w)|finish(?:es)?)\b"
-)
+_ENDS = re.compile(r"\b(?:leaves?|exits?|disappears?|vanish(?:es)?|stops?|ends?(?! \w)|finish(?:es)?)\b")
 
 
 async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None:
@@ -31,7 +29,7 @@ async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None
         return None
     if not wording.subject:
         return _of_the_scope(inquiry, wording)
-    if wording.form == "count" and not _OCCASIONS.search(wording.text):
+    if wording.form == "count" and not wording.counts_occasions:
         return await _passing_by(inquiry, wording)
     most = TIMES_GIVEN if wording.form in ("time", "duration") else None
     seen = await appearances(inquiry, wording.subject, most)
@@ -56,6 +54,7 @@ def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
     best = seen.found[0]
     in_order = sorted(seen.found, key=inquiry.order_of)
     sureness = SURENESS.get(wording.form, 0.5) * (0.5 + (0.5 if best.confidence is None else best.confidence))
+    place = partial(inquiry.place, of_day=True)
     at_least = seen.covered < 1 or bool(inquiry.gaps())
     if wording.form == "videos":
         firsts = list({item.video.id: item for item in reversed(seen.found)}.values())[::-1]
@@ -71,17 +70,17 @@ def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
     chosen = [in_order[0 if ordinal[1] else -1]] if ordinal else list(seen.found[:TIMES_GIVEN])
     best, others = chosen[0], chosen[1:]
     if wording.form == "duration":
-        text = f"About {length(best.length_s)}, {inquiry.place(best)}."
+        text = f"About {length(best.length_s)}, {place(best)}."
         if re.search(r"\b(?:till|until|before)\b", wording.text):
             start_s = min(footage.span.start_s for footage in inquiry.scope)
-            text = f"About {length(in_order[0].start_s - start_s)}: it is first seen {inquiry.place(in_order[0])}."
+            text = f"About {length(in_order[0].start_s - start_s)}: it is first seen {place(in_order[0])}."
     elif best.source != "picture":
-        text = f'It comes up {inquiry.place(best)}: "{" ".join(best.text.split())}"'
+        text = f'It comes up {place(best)}: "{" ".join(best.text.split())}"'
     elif _ENDS.search(wording.text):
-        text = f"At about {clock(best.end_s)}, after it is seen {inquiry.place(best)}."
+        text = f"At about {clock(best.end_s)}, after it is seen {place(best)}."
         chosen[0] = replace(best, start_s=max(best.start_s, best.end_s - EDGE_S))
     else:
-        text = f"It is seen {inquiry.place(best)}."
+        text = f"It is seen {place(best)}."
     also = f" It may also be {_places(inquiry, others)}." if others else ""
     return Finding(Answer(text + also), chosen, confidence=sureness * (0.8 if others else 1.2))
 
@@ -117,11 +116,15 @@ async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
         return None
     seen = await appearances(inquiry, wording.things[0])
     visits = sorted(seen.found, key=inquiry.order_of)
-    if len(visits) < 2 or not inquiry.meter.affords(frames=len(visits), calls=len(visits) + 1):
+    if (
+        not seen.come_and_go
+        or len(visits) < 2
+        or not inquiry.meter.affords(frames=len(visits), calls=len(visits) + 1)
+    ):
         return None
     question = Question(f"How many {wording.things[0]} are there?")
     answers = await together(*(inquiry.look(visit.frames, question=question) for visit in visits))
     count = sum(max(1, number_in(answer.text) or 1) for answer in answers)
-    text = f"{'At least ' * (seen.covered < 1)}{count}, in {len(visits)} appearances: {_places(inquiry, visits)}."
-    text += " One that comes back is counted again."
+    text = f"{'At least ' * (seen.covered < 1)}{count}, in {len(visits)} appearances: "
+    text += f"{_places(inquiry, visits)}. One that comes back is counted again."
     return Finding(_counted(inquiry, text, count), visits, confidence=SURENESS["count"], exhaustive=True)

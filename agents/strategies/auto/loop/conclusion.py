@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from string import ascii_uppercase
 
 from pydantic import BaseModel, Field, ValidationError
@@ -71,7 +72,7 @@ class Judge:
         if fault and not (last or self.sent_back):
             self.sent_back = True
             self.inquiry.note("check", fault)
-            return f"{fault} Mend that, with more calls if needed, and call `answer`."
+            return f"{fault} Make more calls if needed, then call `answer`."
         choice = self._choice(conclusion)
         if fault:
             self.inquiry.note("check", fault)
@@ -108,8 +109,12 @@ class Judge:
         known += [*ledger.summaries, *(item.text for item in ledger.evidence)]
         seen = any(item.frames for item in cited)
         text = _MARK.sub("", conclusion.answer)
-        claims = unsupported(text, known, cited, names=is_english(text) and not seen, numbers=not seen)
-        return f"The cited evidence does not hold: {', '.join(claims)}." if claims else ""
+        check = partial(unsupported, text, known, names=is_english(text) and not seen, numbers=not seen)
+        whole = [ledger.evidence[one.evidence - 1] for one in conclusion.citations if self._evidence(one)]
+        claims = [claim for claim in check(cited) if claim in check(whole)]
+        return (
+            f"No citation covers: {', '.join(claims)}. Cite what shows it, or leave it out." if claims else ""
+        )
 
     def _choice(self, conclusion: Conclusion) -> str | None:
         if not (options := self.inquiry.question.options):

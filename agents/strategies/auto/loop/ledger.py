@@ -16,10 +16,11 @@ from agents.question import Evidence
 from agents.tools.arguments import ARGUMENTS, complaint
 from agents.tools.registry import run_tool
 from agents.tools.result import ToolError
+from agents.tools.sampling import SHORT_S
 from motion.errors import MediaError
 from motion.times import clock, length
 
-LOOKED_AT_S, READ_S = 60.0, 300.0  # a scope this short is given whole at the start
+LOOKED_AT_S, READ_S = 180.0, 300.0  # a scope this short is given whole at the start
 OPENING_FRAMES = 18
 FIRST_HITS = 6
 HISTORY_TURNS = 5
@@ -81,10 +82,12 @@ async def opening(inquiry: Inquiry, ledger: Ledger) -> list[Told]:
     calls: dict[str, dict[str, object]] = {"overview": {}}
     if length_s <= READ_S:
         calls["read"] = {}
-    if length_s > LOOKED_AT_S:
+    pictured = any(footage.video.info.has_video for footage in inquiry.scope)
+    if length_s > (SHORT_S if pictured else READ_S):
         calls["search"] = {"query": question.text, "limit": FIRST_HITS}
-    elif first.video.info.has_video and inquiry.meter.has_room(frames=0, calls=2 - inquiry.sees):
-        calls["look"] = {"question": question.text, "frames": min(OPENING_FRAMES, 3 + int(2 * length_s))}
+    if pictured and length_s <= LOOKED_AT_S and inquiry.meter.has_room(frames=0, calls=2 - inquiry.sees):
+        count = min(OPENING_FRAMES, 3 + int(2 * length_s)) if length_s <= SHORT_S else 2 * OPENING_FRAMES
+        calls["look"] = {"question": question.text, "frames": count}
     results = await together(*(ledger.run(ToolCall("", name, json.dumps(calls[name]))) for name in calls))
     lines = [
         f"Earlier question: {asked}\nIts answer: {said}" for asked, said in question.history[-HISTORY_TURNS:]

@@ -1,0 +1,68 @@
+"""The speech and screen text that a small model is given to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agents.footage import Footage, IndexScores
+from agents.notes import INTRODUCTIONS
+from agents.tools.read import texts_in
+from agents.tools.sections import ranked_sections
+from memory.records import Hit, Passage
+from memory.search.terms import terms_of
+
+# These bound the time that a long talk or a dense screen can take.
+SPEECH_CHARS, SCREEN_CHARS = 1200, 500
+STEM = 4
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    footage: Footage
+    best: Passage
+    texts: Sequence[Passage]
+
+    @property
+    def notes(self) -> list[str]:
+        screen = "\n".join(text.text for text in self.texts if text.kind == "screen")
+        speech = " ".join(text.text for text in self.texts if text.kind == "speech")
+        named = {INTRODUCTIONS["screen"]: screen, INTRODUCTIONS["speech"]: speech}
+        return [f'{introduction}: "{text}"' for introduction, text in named.items() if text]
+
+    def share_of(self, words: Sequence[str]) -> float:
+        """How many of these words it holds, by their stems."""
+        stems = {term[:STEM] for term in terms_of(" ".join(text.text for text in self.texts))}
+        return sum({term[:STEM] for term in terms_of(word)} <= stems for word in words) / max(1, len(words))
+
+
+def excerpt_of(scores: Sequence[IndexScores]) -> Excerpt | None:
+    """All the speech of a scope that has little, or else the likeliest section's, with its screen text."""
+    if not (sections := ranked_sections(scores)):
+        return None
+    section = sections[0]
+    footage, best = section.index_scores.footage, _passage(section.passage)
+    speech = texts_in(footage, footage.span, ["speech"])
+    if sum(len(text.text) for text in speech) > SPEECH_CHARS:
+        near = texts_in(footage, section.span, ["speech"])
+        near.sort(key=lambda text: abs(text.middle_s - best.middle_s))
+        speech = sorted(_fitting(near, SPEECH_CHARS), key=lambda text: text.start_s)
+    screens = texts_in(footage, section.span, ["screen"])
+    if sum(len(text.text) for text in screens) > SCREEN_CHARS:
+        hits = (hit for hit in section.index_scores.passages if hit.overlaps(section.span))
+        matching = {hit.text: _passage(hit) for hit in hits if hit.source == "screen"}
+        screens = _fitting(list(matching.values()), SCREEN_CHARS)
+    return Excerpt(footage, best, [*screens, *speech])
+
+
+def _passage(hit: Hit) -> Passage:
+    return Passage(hit.start_s, hit.end_s, "speech" if hit.source == "speech" else "screen", hit.text)
+
+
+def _fitting(texts: Sequence[Passage], room: int) -> list[Passage]:
+    """The first ones. The very first is cut to fit."""
+    kept: list[Passage] = []
+    for text in texts:
+        if len(text.text) > room and kept:
+            break
+        kept.append(replace(text, text=text.text[:room]))
+        room -= len(text.text)
+    return kept

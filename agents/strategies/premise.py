@@ -1,11 +1,13 @@
 """Checks that the things which a question takes for granted are there. A small model would play along."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from agents.concurrency import together
+from agents.footage import IndexScores
 from agents.inquiry import Inquiry
 from agents.llm.output import log_odds
 from agents.notes import when
@@ -18,6 +20,10 @@ from memory.search.terms import terms_of
 MOST_THINGS, MOMENTS = 3, 2
 # The log-odds of a small model's two looks and of the index add up to this much too little.
 LEAN_TO_NO = 4.85
+# Among many shots, one resembles any single word. From the first count to the second, the index's log-odds
+# for the question's whole subject gain their weight.
+FEW_SHOTS, MANY_SHOTS = 20, 400
+SUBJECT_WEIGHT, EVEN_SUBJECT = 2.0, 0.25
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,11 @@ async def presence(inquiry: Inquiry, wording: Wording) -> Presence:
     granted = terms_of(" ".join(answer for _, answer in inquiry.question.history if not _denies(answer)))
     things = [thing for thing in wording.things if not terms_of(thing.split()[-1]) <= granted]
     things = [] if "reflection" in inquiry.without else sorted(things, key=len)[-MOST_THINGS:]
-    found = [Presence()]
+    found, doubt = [Presence()], await _chance_match(inquiry, wording) if things else 0.0
     for thing in things:
         if not inquiry.meter.affords(frames=2 * EVEN_FRAMES + 1, calls=4):
             break
-        found.append(await _present(inquiry, thing))
+        found.append(await _present(inquiry, thing, doubt))
         if found[-1].absent:
             break
     return min(found, key=lambda one: one.odds)
@@ -64,11 +70,29 @@ def checked(inquiry: Inquiry) -> str:
     return f"I searched the index {searched} and looked at the likeliest moments."
 
 
+async def _chance_match(inquiry: Inquiry, wording: Wording) -> float:
+    """The log-odds to take off each thing in a varied scope."""
+    if is_short(inquiry.scope) or not wording.subject:
+        return 0.0
+    scores = await score_index(inquiry, wording.subject)
+    shots = [sum(map(one.footage.span.overlaps, one.footage.timeline.shots)) for one in scores]
+    variety = np.interp(
+        np.log1p(np.mean(shots) * len(inquiry.scope)), np.log([FEW_SHOTS, MANY_SHOTS]), [0, 1]
+    )
+    return float(variety * SUBJECT_WEIGHT * (EVEN_SUBJECT - _best_odds(inquiry, scores)))
+
+
+def _best_odds(inquiry: Inquiry, scores: Sequence[IndexScores]) -> float:
+    """Of any still or crop."""
+    best = [one.cosines[one.footage.rows(one.footage.span)].max(initial=0.0) for one in scores]
+    return float(inquiry.dependencies.search.picture_odds(np.array(best, np.float32)).max())
+
+
 def _denies(answer: str) -> bool:
     return bool({"no", "not"} & terms_of(answer))
 
 
-async def _present(inquiry: Inquiry, thing: str) -> Presence:
+async def _present(inquiry: Inquiry, thing: str, doubt: float) -> Presence:
     agent, meter, scope = inquiry.team.global_agent, inquiry.meter, inquiry.scope
     scores = await score_index(inquiry, thing)
     if not (moments := await best_moments(inquiry, scores, MOMENTS)):
@@ -81,11 +105,8 @@ async def _present(inquiry: Inquiry, thing: str) -> Presence:
         agent.affirms(meter, f"Can you see any {thing} in the video", frames),
         agent.shows(meter, f"any {thing}", [best.frame]),
     )
-    indexed = max(float(one.cosines[one.footage.rows(one.footage.span)].max(initial=0.0)) for one in scores)
-    index_odds = max(
-        best.odds, *inquiry.dependencies.search.picture_odds(np.array([indexed], np.float32)).tolist()
-    )
+    index_odds = max(best.odds, _best_odds(inquiry, scores))
     looks = log_odds(in_all.yes), log_odds(in_best.yes)
-    odds = max(looks) if (await agent.size()).judges_alone else sum(looks) + index_odds + LEAN_TO_NO
+    odds = max(looks) if (await agent.size()).judges_alone else sum(looks) + index_odds + LEAN_TO_NO - doubt
     inquiry.note("reflect", f"Looked for any {thing}", best.footage, best.window, float(expit(odds)))
     return Presence(thing, odds)

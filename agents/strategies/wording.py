@@ -38,7 +38,8 @@ META = _set(
     "happening going find give tell looking look list count describe describes please kind sort type thing "
     "things object objects item items stuff anything something everything "
     "whole start beginning end ending first last earliest latest "
-    "exactly overall summary summarise summarize sum main anywhere here there"
+    "exactly overall summary summarise summarize sum main anywhere here there "
+    "seconds minutes opening closing final following others soonest way direction"
 )
 FUNCTION_WORDS = ASKING | AUXILIARIES | ARTICLES | PRONOUNS | PREPOSITIONS
 FUNCTION_WORDS |= _set(
@@ -47,8 +48,9 @@ FUNCTION_WORDS |= _set(
 )
 # Verbs and nouns of speaking, and of writing.
 SPEECH = re.compile(
-    r"\b(?:sa(?:y|ys|id|ying)|t(?:ell|ells|old)(?! me)|(?:talk|mention|speak|explain|discuss|claim|ask|hear|"
-    r"narrat|defin|announc|recommend|suggest|agree)\w*|spoken?|according|transcript)\b"
+    r"\b(?:sa(?:y|ys|id|ying)|t(?:ell|ells|old)(?! me)|(?:talk|speak)\w*(?= (?:about|of)\b|\W*$)|spoken?|"
+    r"(?:mention|explain|discuss|claim|narrat|defin|announc|recommend|suggest|agree)\w*|"
+    r"ask(?:s|ed|ing)?|hear(?:s|d|ing)?|according|transcript)\b"
 )
 WRITING = re.compile(
     r"\b(?:writ(?:e|es|ten|ing)|text|title|caption|label|spell\w*|typed?|credits|"
@@ -112,6 +114,12 @@ class Wording:
         return self.form == "count" and bool(
             re.search(r"\b(?:times|often|occasions|scenes|shots)\b", self.text)
         )
+
+    @property
+    def counts_deeds(self) -> bool:
+        """As "how many squats does he do?" may."""
+        deeds = re.search(r"\bhow many (?:[\w-]+ (?:do|does|did)\b|reps|repetitions|\w+-ups)", self.text)
+        return self.counts_occasions or bool(deeds)
 
     @property
     def lists(self) -> bool:

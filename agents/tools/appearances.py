@@ -15,7 +15,7 @@ MOST_VIDEOS = 24
 # A small model's log-odds swing with the scene, so each moment is held against the best one, with the
 # index's log-odds at this weight. It passes within a margin: for the best few, for all, and for a visit.
 INDEX_WEIGHT = 0.5
-BEST_MARGIN, ALL_MARGIN, VISIT_MARGIN = 0.4, 1.0, 3.0
+BEST_MARGIN, ALL_MARGIN, VISIT_MARGIN = 0.4, 1.5, 3.0
 PLAINLY_NOT = 0.1
 
 
@@ -28,11 +28,17 @@ class Appearances:
     """A fixed camera sees none of it between them."""
 
 
-async def appearances(inquiry: Inquiry, what: str, most: int | None = None) -> Appearances:
-    """Check the moments that match nearly as well as the best. With `most`, the best few are enough."""
+async def appearances(
+    inquiry: Inquiry, what: str, most: int | None = None, things: Sequence[str] = ()
+) -> Appearances:
+    """Check the moments that match nearly as well as the best. With `most`, the best few are enough.
+
+    The first of several `things` in it gets more weight, or the setting would outweigh what is in it.
+    """
+    wordings = [things[0], what] if len(things) > 1 else [what]
     size, scores = (
         await inquiry.team.global_agent.size(),
-        await score_index(inquiry, what, videos=MOST_VIDEOS),
+        await score_index(inquiry, *wordings, videos=MOST_VIDEOS),
     )
     passing_by = [] if most else await visits(inquiry, scores)
     moments = passing_by or _alike(await best_moments(inquiry, scores, most or 2 * MOST_CHECKS), size.alike)

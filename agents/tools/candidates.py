@@ -38,10 +38,10 @@ async def score_index(
     if len(scope) > videos:
         by_id = {footage.video.id: footage for footage in scope}
         search = inquiry.dependencies.search
-        hits = await asyncio.to_thread(search.moments, wordings[0], Filter(tuple(by_id)), SHORTLIST_HITS)
+        hits = await asyncio.to_thread(search.moments, wordings[-1], Filter(tuple(by_id)), SHORTLIST_HITS)
         best_first = dict.fromkeys([*(hit.video_id for hit in hits), *by_id])
         scope = [by_id[video_id] for video_id in itertools.islice(best_first, videos)]
-    inquiry.note("search", f"Scored the index for: {wordings[0]}")
+    inquiry.note("search", f"Scored the index for: {wordings[-1]}")
     return await inquiry.index_scores(wordings, scope)
 
 

@@ -16,7 +16,7 @@ from motion import sentences
 from motion.events import camera_moves, repetition_sets, tracks
 
 MINOR = 0.25  # a camera move this much smaller than the main one is left out
-LEAST_SET = 3
+LEAST_SET = PLACES = 3
 SURENESS = 0.8
 UNMEASURED = "I could not tell: motion could not be measured in that part of the video."
 _STAYS = "still|static|steady|fixed"
@@ -26,7 +26,8 @@ _CAMERA = re.compile(
     r"\b(?:it|they|we|view|video|shot) (?:ever )?(?:zoom|pan)\w*(?: (?:left|right|in|out)\b)?|\bshaky\b"
 )
 _DIRECTION = re.compile(
-    r"\b(?:which|what) (?:way|direction)\b|\b(?:go|move|walk|drive|head|leave)\w*\b.*\b(?:left or|right or)\b"
+    r"\b(?:which|what) (?:way|direction|edge)\b|\bheading\b|"
+    r"\b(?:go|move|walk|drive|head|leave)\w*\b.*\b(?:left or|right or)\b"
 )
 _MERELY_SEEN = re.compile(r"\b(?:see|seen|show|shows|shown|appears?|visible|scenes|shots|occasions)\b")
 
@@ -36,9 +37,7 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
     if "motion" in inquiry.without or wording.about_speech or not (phrase := _CAMERA.search(wording.text)):
         return None
     tag = await asyncio.to_thread(inquiry.dependencies.search.motion_tag, phrase[0])
-    scene = subject_of(
-        re.sub(r"\b(?:which|what) (?:way|direction)\b", "", wording.text.replace(phrase[0], ""))
-    )
+    scene = subject_of(wording.text.replace(phrase[0], ""))
     if tag and wording.form in ("time", "duration", "count", "videos"):
         runs = await moving(inquiry, tag)
         if not runs.evidence:
@@ -47,9 +46,9 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
             )
         text = f"{runs.summary} It is measured {', '.join(map(inquiry.place, runs.evidence))}."
         return Finding(Answer(text), runs.evidence, confidence=SURENESS, exhaustive=True)
-    if not (place := await _place(inquiry, scene.removeprefix("someone") and scene)):
+    if not (places := await _places(inquiry, scene)):
         return Finding.nothing("not_found", "")
-    footage, window = place
+    footage, window, _ = places[0]
     blocks = await asyncio.to_thread(footage.fetch_gop, window)
     if not any(block.camera for block in blocks):
         return Finding.nothing("unknown", UNMEASURED)
@@ -69,38 +68,40 @@ async def of_thing(inquiry: Inquiry, wording: Wording) -> Finding | None:
     """None unless the question asks which way something goes, and a track says so."""
     if "motion" in inquiry.without or wording.form != "words" or not _DIRECTION.search(wording.text):
         return None
-    if not (place := await _place(inquiry, subject_of(re.sub(r"\b(?:way|direction)\b", "", wording.text)))):
-        return None
-    footage, window = place
-    found = [one for one in tracks(await asyncio.to_thread(footage.fetch_gop, window)) if one.direction]
-    if not (track := max(found, key=sentences.prominence, default=None)):
-        return None
-    span = Span(track.start_s, track.end_s)
-    return await _measured(
-        inquiry, footage, span, [sentences.track_sentence(track)], f"object_{track.direction}"
-    )
+    for footage, window, time_s in await _places(inquiry, wording.subject, wording.things):
+        blocks = await asyncio.to_thread(footage.fetch_gop, window)
+        found = [one for one in tracks(blocks) if one.direction]
+        found = [one for one in found if one.start_s <= time_s <= one.end_s] or found
+        if track := max(found, key=sentences.prominence, default=None):
+            span, facts = Span(track.start_s, track.end_s), [sentences.track_sentence(track)]
+            return await _measured(inquiry, footage, span, facts, f"object_{track.direction}")
+    return None
 
 
-def repetitions(inquiry: Inquiry, wording: Wording, seen: Evidence) -> list[Evidence]:
-    """The whole sets that touch an appearance, since a set may outlast it."""
+async def repetitions(inquiry: Inquiry, wording: Wording) -> list[Evidence]:
+    """The whole sets that touch the subject's window, since a set may outlast it."""
     if "motion" in inquiry.without or _MERELY_SEEN.search(wording.text):
         return []
-    footage = inquiry.footage_of(seen)
-    shot = footage.timeline.shot_at(seen.middle_s).within(footage.span)
-    sets = [[Span(one.start_s, one.end_s) for one in run] for run in repetition_sets(footage.fetch_gop(shot))]
-    ours = [span for run in sets if len(run) >= LEAST_SET and any(map(seen.overlaps, run)) for span in run]
-    return [
-        inquiry.cite(footage, span, f"Measured repetition {number}", source="motion")
-        for number, span in enumerate((span for span in ours if shot.holds(span.middle_s)), 1)
-    ]
+    for footage, window, _ in await _places(inquiry, wording.subject, wording.things):
+        shot = footage.timeline.shot_at(window.middle_s).within(footage.span)
+        found = repetition_sets(await asyncio.to_thread(footage.fetch_gop, shot))
+        sets = [[Span(one.start_s, one.end_s) for one in run] for run in found if len(run) >= LEAST_SET]
+        if ours := [span for run in sets if any(map(window.overlaps, run)) for span in run]:
+            return [
+                inquiry.cite(footage, span, f"Measured repetition {number}", source="motion")
+                for number, span in enumerate((span for span in ours if shot.holds(span.middle_s)), 1)
+            ]
+    return []
 
 
-async def _place(inquiry: Inquiry, scene: str) -> tuple[Footage, Span] | None:
-    """Where a scene is shown. With none named, all of the scope."""
+async def _places(
+    inquiry: Inquiry, scene: str, things: Sequence[str] = ()
+) -> list[tuple[Footage, Span, float]]:
+    """The windows that show a scene, each with its best moment. With none named, all of the scope."""
     if not scene:
-        return inquiry.scope[0], inquiry.scope[0].span
-    found = (await appearances(inquiry, scene, 2)).found
-    return (inquiry.footage_of(found[0]), found[0]) if found else None
+        return [(footage, footage.span, footage.span.middle_s) for footage in inquiry.scope[:1]]
+    found = (await appearances(inquiry, scene, PLACES, things)).found
+    return [(inquiry.footage_of(seen), seen, seen.frames[0].time_s) for seen in found]
 
 
 async def _measured(

@@ -82,7 +82,7 @@ async def _gather(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScor
     if is_short(scope) or not moments:
         frames = await inquiry.even_frames(agent, footage, footage.span, EVEN_FRAMES)
         whole = inquiry.cite(footage, footage.span, "", frames=frames)
-        if not moments or len(footage.timeline.shots) < 2:
+        if not moments or sum(map(footage.span.overlaps, footage.timeline.shots)) < 2:
             return [whole]
         best = moments[0]
         missed = not any(best.window.holds(frame.time_s) for frame in frames)

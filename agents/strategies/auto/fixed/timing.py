@@ -1,6 +1,5 @@
 """Answers when, how long, how often and in which videos from `find_all`, so that no model writes a time."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,19 +28,17 @@ async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None
         return None
     if not wording.subject:
         return _of_the_scope(inquiry, wording)
+    if wording.counts_deeds and (moves := await repetitions(inquiry, wording)):
+        return stated(inquiry, wording, Appearances(moves))
     if wording.form == "count" and not wording.counts_occasions:
         return await _passing_by(inquiry, wording)
     most = TIMES_GIVEN if wording.form in ("time", "duration") else None
-    seen = await appearances(inquiry, wording.subject, most)
+    seen = await appearances(inquiry, wording.subject, most, wording.things)
     if not seen.found:
         spent = inquiry.meter.cut_short
         return Finding.nothing(
             "unknown" if spent else "not_found", "" if spent else f"I did not find that. {checked(inquiry)}"
         )
-    if wording.form == "count" and (
-        moves := await asyncio.to_thread(repetitions, inquiry, wording, seen.found[0])
-    ):
-        seen = Appearances(moves)
     finding = stated(inquiry, wording, seen)
     if inquiry.question.options and not finding.answer.choice:
         chosen = await inquiry.reason([finding.answer.text])

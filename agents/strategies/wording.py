@@ -49,7 +49,7 @@ FUNCTION_WORDS |= _set(
 # Verbs and nouns of speaking, and of writing.
 SPEECH = re.compile(
     r"\b(?:sa(?:y|ys|id|ying)|t(?:ell|ells|old)(?! me)|(?:talk|speak)\w*(?= (?:about|of)\b|\W*$)|spoken?|"
-    r"(?:mention|explain|discuss|claim|narrat|defin|announc|recommend|suggest|agree)\w*|"
+    r"(?:mention|explain|discuss|claim|narrate|defin|announc|recommend|suggest|agree)\w*|"
     r"ask(?:s|ed|ing)?|hear(?:s|d|ing)?|according|transcript)\b"
 )
 WRITING = re.compile(
@@ -107,7 +107,8 @@ class Wording:
     @property
     def topic(self) -> list[str]:
         """Its own words, less those of saying and writing."""
-        return [word for word in content_words(self.text) if not (SPEECH.match(word) or WRITING.match(word))]
+        text = re.sub(r"^what (?:does|did|is) the \w+ (?=say(?:ing)?\W*$)", "", self.text)  # only its speaker
+        return [word for word in content_words(text) if not (SPEECH.match(word) or WRITING.match(word))]
 
     @property
     def counts_occasions(self) -> bool:
@@ -118,7 +119,9 @@ class Wording:
     @property
     def counts_deeds(self) -> bool:
         """As "how many squats does he do?" may."""
-        deeds = re.search(r"\bhow many (?:[\w-]+ (?:do|does|did)\b|reps|repetitions|\w+-ups)", self.text)
+        deeds = re.search(
+            r"\bhow many (?:[\w-]+ (?:do|does|did) .*\b(?:do|make)\b|reps|repetitions|\w+-ups)", self.text
+        )
         return self.counts_occasions or bool(deeds)
 
     @property

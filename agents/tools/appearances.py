@@ -13,9 +13,9 @@ from agents.tools.sampling import Moment, best_moments, visits
 MOST_CHECKS, AT_ONCE = 24, 8
 MOST_VIDEOS = 24
 # A small model's log-odds swing with the scene, so each moment is held against the best one, with the
-# index's log-odds at this weight. It passes within a margin: for the best few, for all, and for a visit.
+# index's log-odds at this weight. It passes within a margin: for the best, the nearly best, all, and visits.
 INDEX_WEIGHT = 0.5
-BEST_MARGIN, ALL_MARGIN, VISIT_MARGIN = 0.4, 1.5, 3.0
+BEST_MARGIN, NEAR_MARGIN, ALL_MARGIN, VISIT_MARGIN = 0.4, 1.0, 1.5, 3.0
 PLAINLY_NOT = 0.1
 
 
@@ -29,7 +29,11 @@ class Appearances:
 
 
 async def appearances(
-    inquiry: Inquiry, what: str, most: int | None = None, things: Sequence[str] = ()
+    inquiry: Inquiry,
+    what: str,
+    most: int | None = None,
+    things: Sequence[str] = (),
+    margin: float = BEST_MARGIN,
 ) -> Appearances:
     """Check the moments that match nearly as well as the best. With `most`, the best few are enough.
 
@@ -44,7 +48,7 @@ async def appearances(
     moments = passing_by or _alike(await best_moments(inquiry, scores, most or 2 * MOST_CHECKS), size.alike)
     odds = await _checked(inquiry, what, moments[:MOST_CHECKS])
     ranks = [log_odds(one) + INDEX_WEIGHT * moment.odds for moment, one in zip(moments, odds, strict=False)]
-    least = max(ranks, default=0) - (VISIT_MARGIN if passing_by else BEST_MARGIN if most else ALL_MARGIN)
+    least = max(ranks, default=0) - (VISIT_MARGIN if passing_by else margin if most else ALL_MARGIN)
     found = [
         inquiry.cite(moments[at].footage, moments[at].window, what, odds[at], frames=[moments[at].frame])
         for at in sorted(range(len(ranks)), key=lambda at: -ranks[at])

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 import numpy as np
@@ -19,7 +19,7 @@ SHORT_S = 60.0
 """A scope up to this long can be looked at whole, in `EVEN_FRAMES`."""
 EVEN_FRAMES = 12
 # In the index's log-odds: frames nearer than the first match alike, and a visit stands out by the second.
-FLAT, STANDS_OUT = 0.5, 1.4
+FLAT, STANDS_OUT = 0.25, 1.4
 VISIT_KEEPS, MOST_VISITS = 0.45, 200
 
 
@@ -55,11 +55,13 @@ async def visits(inquiry: Inquiry, scores: Sequence[IndexScores]) -> list[Moment
         moments = await _sampled(inquiry, scores[0], VISIT_KEEPS)
     elif rows := footage.rows(footage.span, crops=False):
         stills = [footage.timeline.stills[row] for row in rows]
-        runs = _runs(inquiry.dependencies.search.picture_odds(scores[0].cosines[rows]), VISIT_KEEPS)
+        odds = inquiry.dependencies.search.picture_odds(scores[0].cosines[rows])
+        runs = _runs(odds, VISIT_KEEPS)
         spans = [
             (Span(stills[first].start_s, stills[last].end_s), stills[peak]) for first, peak, last in runs
         ]
         moments = await together(*(_at_still(inquiry, scores[0], *pair) for pair in spans[:MOST_VISITS]))
+        moments = [replace(moment, background=float(odds.min())) for moment in moments]
     else:
         return []
     return moments if len(moments) > 1 and moments[0].odds - moments[0].background >= STANDS_OUT else []

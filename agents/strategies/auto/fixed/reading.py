@@ -58,6 +58,14 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         and (share < 0.5 or wording.form == "yes_no")
     ):
         return None  # a word on screen does not show the thing that it names
+    pictured = max(one.picture_score(one.footage.span) for one in scores)
+    if (
+        not (only_text or asks_for_text)
+        and wording.form == "time"
+        and excerpt.best.kind == "speech"
+        and pictured > score
+    ):
+        return None
     if wording.form == "yes_no":
         return await _yes_or_no(inquiry, wording, excerpt, only_text)
     if (
@@ -74,7 +82,8 @@ def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bo
     words = " ".join(word for word in content_words(after_the_verb) if word in topic) or " ".join(topic)
 
     def places(words: str) -> list[Evidence]:
-        return mentions(inquiry, words, "speech") or mentions(inquiry, words, "screen")
+        spoken, written = mentions(inquiry, words, "speech"), mentions(inquiry, words, "screen")
+        return (written or spoken) if wording.about_writing else (spoken or written)
 
     timed = wording.form in ("time", "videos") and not inquiry.question.options
     if (timed or wording.counts_occasions) and (found := places(words)):

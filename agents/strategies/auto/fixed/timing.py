@@ -13,12 +13,13 @@ from agents.question import Answer, Evidence, Finding, Question
 from agents.strategies.auto.fixed.measuring import repetitions
 from agents.strategies.premise import checked
 from agents.strategies.wording import Wording
-from agents.tools.appearances import Appearances, appearances
+from agents.tools.appearances import BEST_MARGIN, NEAR_MARGIN, Appearances, appearances
 from motion.times import clock, length
 
 TIMES_GIVEN, LISTED = 4, 12
 EDGE_S = 3.0
 SURENESS = {"time": 0.5, "duration": 0.3, "count": 0.35, "videos": 0.6}
+_ORDINAL = re.compile(r"\b(?:(first)|(last)(?! for|$))\b")
 _ENDS = re.compile(r"\b(?:leaves?|exits?|disappears?|vanish(?:es)?|stops?|ends?(?! \w)|finish(?:es)?)\b")
 
 
@@ -33,7 +34,8 @@ async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None
     if wording.form == "count" and not wording.counts_occasions:
         return await _passing_by(inquiry, wording)
     most = TIMES_GIVEN if wording.form in ("time", "duration") else None
-    seen = await appearances(inquiry, wording.subject, most, wording.things)
+    margin = NEAR_MARGIN if _ORDINAL.search(wording.text) else BEST_MARGIN
+    seen = await appearances(inquiry, wording.subject, most, wording.things, margin)
     if not seen.found:
         spent = inquiry.meter.cut_short
         return Finding.nothing(
@@ -63,7 +65,7 @@ def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
         count = len(in_order)
         text = f"{'At least ' * at_least}{count} time{'s' * (count > 1)}: {_places(inquiry, in_order)}."
         return Finding(_counted(inquiry, text, count), in_order, confidence=sureness, exhaustive=True)
-    ordinal = re.search(r"\b(?:(first)|(last)(?! for|$))\b", wording.text)
+    ordinal = _ORDINAL.search(wording.text)
     chosen = [in_order[0 if ordinal[1] else -1]] if ordinal else list(seen.found[:TIMES_GIVEN])
     best, others = chosen[0], chosen[1:]
     if wording.form == "duration":

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from agents.errors import ModelOutputError
 from agents.inquiry import Inquiry
-from agents.strategies.wording import content_words, is_english, leans_on_history
+from agents.strategies.wording import is_english, leans_on_history
+from agents.strategies.wording.words import content_words
 
 STEM = 3
 SAME_MEANING = 0.6

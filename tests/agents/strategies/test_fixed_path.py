@@ -226,3 +226,13 @@ def test_the_video_that_search_ranks_first_is_found_in_a_large_library(served, a
     )
     assert (listed["citations"][0]["video_id"], "0.mp4 is damaged" in listed["answer"]) == (ids[-1], True)
     assert ask("what is on the yellow wall", video_id=None, collection="many")["complete"]
+
+
+def test_an_event_that_is_not_there_is_put_in_no_order(ask):
+    assert ask("is the yellow wall before or after the blue wall")["verdict"] == "not_found"
+    assert "comes before" in ask("is the green wall before or after the blue wall")["answer"]
+
+
+def test_the_length_of_the_video_needs_no_model(ask):
+    reply = ask("how long is this")
+    assert (reply["answer"], reply["usage"]["model_calls"]) == ("It lasts 20 s.", 0)

@@ -114,6 +114,8 @@ def test_times_of_day(question, began, duration_s, span):
         ("is the gate open or shut", "words", ("gate",)),
         ("wen does the plane land", "time", ("plane",)),
         ("waiter drops the tray", "time", ("waiter", "tray")),
+        ("give me a summary of the lecture", "words", ()),
+        ("name all the birds", "words", ("birds",)),
         ("hw long did he wait", "duration", ()),
         ("how many boats go by", "count", ("boats",)),
         ("can you tell me which video has a crane", "videos", ("crane",)),

@@ -6,16 +6,20 @@ from agents.inquiry import Inquiry
 from agents.question import Finding
 from agents.strategies.auto.fixed import measuring, order, pictures, reading, timing
 from agents.strategies.auto.fixed.narrowing import narrow
+from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.premise import denied, presence
 from agents.strategies.rewriting import in_english, stand_alone
-from agents.strategies.wording import Wording, read
+from agents.strategies.wording import Wording, is_english, read
 from agents.tools.candidates import score_index
+from agents.tools.sampling import is_short
 
 
 async def fixed_path(inquiry: Inquiry) -> Finding:
     await stand_alone(inquiry)
     await in_english(inquiry)
     wording, remark = await narrow(inquiry, read(inquiry.question.text))
+    if not is_english(inquiry.question.text):  # its grammar cannot be read
+        wording = replace(wording, form="words", things=())
     if not inquiry.scope:
         return Finding.nothing("not_found", remark)
     finding = await _answer(inquiry, wording)
@@ -24,7 +28,7 @@ async def fixed_path(inquiry: Inquiry) -> Finding:
 
 async def _answer(inquiry: Inquiry, wording: Wording) -> Finding:
     inquiry.note("plan", f"Looking for: {wording.subject or 'whatever is there'}")
-    if finding := await order.of_events(inquiry, wording) or await measuring.of_camera(inquiry, wording):
+    if finding := await _from_what_is_known(inquiry, wording):
         return finding
     scores = await score_index(inquiry, *filter(None, [wording.subject, wording.text]))
     if finding := await reading.from_text(inquiry, wording, scores):
@@ -37,3 +41,12 @@ async def _answer(inquiry: Inquiry, wording: Wording) -> Finding:
     ):
         return finding
     return await pictures.from_frames(inquiry, wording, scores, things)
+
+
+async def _from_what_is_known(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """What the length of the scope, the order of events, measured motion or the summary settle."""
+    if not wording.subject and wording.form in ("time", "duration"):
+        return timing.of_the_scope(inquiry, wording)
+    if finding := await order.of_events(inquiry, wording) or await measuring.of_camera(inquiry, wording):
+        return finding
+    return await from_memory(inquiry) if wording.about_the_whole and not is_short(inquiry.scope) else None

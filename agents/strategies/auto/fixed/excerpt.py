@@ -20,6 +20,7 @@ class Excerpt:
     footage: Footage
     best: Passage
     texts: Sequence[Passage]
+    has_all_speech: bool
 
     @property
     def notes(self) -> list[str]:
@@ -41,7 +42,7 @@ def excerpt_of(scores: Sequence[IndexScores]) -> Excerpt | None:
     section = sections[0]
     footage, best = section.index_scores.footage, _passage(section.passage)
     speech = texts_in(footage, footage.span, ["speech"])
-    if sum(len(text.text) for text in speech) > SPEECH_CHARS:
+    if not (has_all_speech := sum(len(text.text) for text in speech) <= SPEECH_CHARS):
         near = texts_in(footage, section.span, ["speech"])
         near.sort(key=lambda text: abs(text.middle_s - best.middle_s))
         speech = sorted(_fitting(near, SPEECH_CHARS), key=lambda text: text.start_s)
@@ -50,7 +51,7 @@ def excerpt_of(scores: Sequence[IndexScores]) -> Excerpt | None:
         hits = (hit for hit in section.index_scores.passages if hit.overlaps(section.span))
         matching = {hit.text: _passage(hit) for hit in hits if hit.source == "screen"}
         screens = _fitting(list(matching.values()), SCREEN_CHARS)
-    return Excerpt(footage, best, [*screens, *speech])
+    return Excerpt(footage, best, [*screens, *speech], has_all_speech and len(scores) == 1)
 
 
 def _passage(hit: Hit) -> Passage:

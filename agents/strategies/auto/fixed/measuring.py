@@ -8,7 +8,9 @@ from string import ascii_uppercase
 from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.question import Answer, Evidence, Finding
-from agents.strategies.wording import Wording, subject_of
+from agents.strategies.premise import presence
+from agents.strategies.wording import Wording, read
+from agents.strategies.wording.phrases import subject_of
 from agents.tools.appearances import appearances
 from agents.tools.motion import moving
 from memory.records import Span
@@ -46,7 +48,7 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
             )
         text = f"{runs.summary} It is measured {', '.join(map(inquiry.place, runs.evidence))}."
         return Finding(Answer(text), runs.evidence, confidence=SURENESS, exhaustive=True)
-    if not (places := await _places(inquiry, scene)):
+    if (await presence(inquiry, read(scene))).absent or not (places := await _places(inquiry, scene)):
         return Finding.nothing("not_found", "")
     footage, window, _ = places[0]
     blocks = await asyncio.to_thread(footage.fetch_gop, window)

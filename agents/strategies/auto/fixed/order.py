@@ -9,7 +9,9 @@ from string import ascii_uppercase
 from agents.inquiry import Inquiry
 from agents.options import option_named
 from agents.question import Answer, Evidence, Finding
-from agents.strategies.wording import Wording, read, subject_of
+from agents.strategies.premise import presence
+from agents.strategies.wording import Wording, read
+from agents.strategies.wording.phrases import subject_of
 from agents.tools.appearances import appearances
 from agents.tools.sampling import is_short
 from memory.records import Span
@@ -31,9 +33,10 @@ async def of_events(inquiry: Inquiry, wording: Wording) -> Finding | None:
     if wording.about_speech:
         return None
     if (either := _EITHER.match(text)) and all(names := [subject_of(part) for part in either.groups()]):
-        events = await _locate(inquiry, names)
-        said = len(events) == 2 and ("before, earlier" if _precedes(inquiry, *events) else "after, later")
-        return _stated(inquiry, events, option_named(said, options) if options else None) if said else None
+        if len(events := await _locate(inquiry, names)) < 2:
+            return Finding.nothing("not_found", "I did not find both, so I cannot put them in order.")
+        said = "before, earlier" if _precedes(inquiry, *events) else "after, later"
+        return _stated(inquiry, events, option_named(said, options) if options else None)
     sequences = [[step.strip(" .").lower() for step in _STEPS.split(option) if step] for option in options]
     if sequences and all(len(steps) > 1 and set(steps) == set(sequences[0]) for steps in sequences):
         events = await _locate(inquiry, sequences[0])
@@ -48,9 +51,7 @@ async def of_events(inquiry: Inquiry, wording: Wording) -> Finding | None:
     if len(options) < 2 or wording.form != "words" or not (rank or relation):
         return None
     if not (anchor := subject_of(relation[2]) if relation else ""):
-        if (
-            wording.things and inquiry.question.options
-        ):  # it asks about those things, not about the options' order
+        if wording.things and inquiry.question.options:  # it asks about them, and not about the options
             return None
         forward = bool(rank[1]) if rank else not (relation and relation[1])
         events = sorted(await _locate(inquiry, options), key=inquiry.order_of, reverse=not forward)
@@ -81,9 +82,8 @@ async def beside_anchor(inquiry: Inquiry, wording: Wording) -> tuple[Wording, li
         if relation[1]
         else Span(anchor.start_s - BESIDE_S, anchor.start_s)
     )
-    if (
-        side := side.within(footage.span)
-    ).length_s < 0.5:  # the anchor runs to the edge, so its own end must do
+    side = side.within(footage.span)
+    if side.length_s < 0.5:  # the anchor runs to the edge, so its own end must do
         side = Span(anchor.middle_s, anchor.end_s) if relation[1] else Span(anchor.start_s, anchor.middle_s)
     frames = await inquiry.even_frames(inquiry.team.global_agent, footage, side, BESIDE_FRAMES)
     # A small model would repeat the anchor, in place of saying what it sees.
@@ -96,9 +96,8 @@ async def beside_anchor(inquiry: Inquiry, wording: Wording) -> tuple[Wording, li
 async def _locate(inquiry: Inquiry, names: Sequence[str]) -> list[Evidence]:
     """The best appearance of each event that is found. Its text is the event's name."""
     inquiry.meter.cut_short |= len(names) > MOST_EVENTS
-    return [
-        event for name in names[:MOST_EVENTS] for event in (await appearances(inquiry, name, 2)).found[:1]
-    ]
+    there = [name for name in names[:MOST_EVENTS] if not (await presence(inquiry, read(name))).absent]
+    return [event for name in there for event in (await appearances(inquiry, name, 2)).found[:1]]
 
 
 def _precedes(inquiry: Inquiry, one: Evidence, other: Evidence) -> bool:

@@ -14,7 +14,6 @@ from agents.llm.output import log_odds
 from agents.llm.prompt import thinned
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.auto.fixed.order import beside_anchor
-from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.premise import Presence, checked
 from agents.strategies.support import unsupported
 from agents.strategies.wording import Wording
@@ -29,18 +28,17 @@ INDEX_WEIGHT, LEAN_TO_NO = 0.4, 0.45
 # The picture encoder's opinion of the options, in log-odds for each unit of cosine.
 OPTION_WEIGHT = 80.0
 NEARBY_S = 15.0
+QUOTED_CHARS = 300
 CANNOT_TELL = "I could not tell from the picture."
 
 
 async def from_frames(
     inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScores], things: Presence
 ) -> Finding:
-    if beside := await beside_anchor(inquiry, wording):
-        wording, windows = beside
-    elif wording.about_the_whole and not is_short(inquiry.scope) and (finding := await from_memory(inquiry)):
-        return finding
-    else:
-        windows = await _gather(inquiry, wording, scores)
+    wording, windows = await beside_anchor(inquiry, wording) or (
+        wording,
+        await _gather(inquiry, wording, scores),
+    )
     frames = sorted((frame for window in windows for frame in window.frames), key=lambda frame: frame.time_s)
     if not frames:
         return Finding.nothing("unknown", "I could not tell: there is no picture there.")
@@ -64,12 +62,21 @@ async def from_frames(
             inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
             return Finding.nothing("unknown", CANNOT_TELL, 0.1)
     sureness = max(answer.odds) if answer.odds else answer.likelihood and answer.likelihood**2
-    if (wording.form == "count" or wording.lists) and not (answer.choice or is_short(inquiry.scope)):
-        answer = replace(
-            answer, text=f"{answer.text} That is in the likeliest moments, so there may be more."
-        )
+    if not answer.choice:
+        answer = replace(answer, text=" ".join([answer.text, *await _remarks(inquiry, wording)]))
     citations = [replace(window, text=window.text or answer.text) for window in windows]
     return Finding(answer, citations, confidence=sureness and sureness * float(expit(things.odds)))
+
+
+async def _remarks(inquiry: Inquiry, wording: Wording) -> list[str]:
+    """That a list or count may be partial; and to "what happens here?", the few words that are said there."""
+    short = is_short(inquiry.scope)
+    if wording.lists or (wording.form == "count" and not short):
+        return ["That is in the frames that I looked at, so there may be more."]
+    if not (short and wording.about_the_whole):
+        return []
+    said = await inquiry.quotes(inquiry.scope[0], inquiry.scope[0].span, ["speech"])
+    return [note for note in said if len(note) <= QUOTED_CHARS]
 
 
 async def _gather(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScores]) -> list[Evidence]:

@@ -18,7 +18,8 @@ from agents.strategies.auto.fixed.excerpt import SPEECH_CHARS, Excerpt, excerpt_
 from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.auto.fixed.timing import stated
 from agents.strategies.support import unsupported
-from agents.strategies.wording import SPEECH, Wording, content_words
+from agents.strategies.wording import Wording
+from agents.strategies.wording.words import SPEECH, content_words
 from agents.tools.appearances import Appearances
 from agents.tools.mentions import mentions
 from agents.tools.read import texts_in
@@ -144,6 +145,10 @@ async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_t
     if claims := [] if answer.choice else unsupported(answer.text, [*notes, question.text], []):
         inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
     elif (source or only_text) and not _DECLINES.search(answer.text):
+        if wording.lists and not (excerpt.has_all_speech or answer.choice):
+            answer = replace(
+                answer, text=f"{answer.text} That is in the part that I read, so there may be more."
+            )
         sureness = (answer.likelihood or 0.8) * (1 if source else 0.5)
         return Finding(answer, [_cited(inquiry, excerpt, source or excerpt.best)], confidence=sureness)
     if not only_text:

@@ -25,10 +25,8 @@ _ENDS = re.compile(r"\b(?:leaves?|exits?|disappears?|vanish(?:es)?|stops?|ends?(
 
 async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None:
     """None where the answer is to be read from the frames."""
-    if wording.form in ("words", "yes_no"):
+    if wording.form in ("words", "yes_no") or not wording.subject:
         return None
-    if not wording.subject:
-        return _of_the_scope(inquiry, wording)
     if wording.counts_deeds and (moves := await repetitions(inquiry, wording)):
         return stated(inquiry, wording, Appearances(moves))
     if wording.form == "count" and not wording.counts_occasions:
@@ -93,12 +91,10 @@ def _counted(inquiry: Inquiry, text: str, count: int) -> Answer:
     return Answer(text, None if option is None else ascii_uppercase[option])
 
 
-def _of_the_scope(inquiry: Inquiry, wording: Wording) -> Finding | None:
+def of_the_scope(inquiry: Inquiry, wording: Wording) -> Finding:
     """With nothing named, only the recording's own length or time can be meant."""
     footage = inquiry.scope[0]
-    if wording.form == "count":
-        return None
-    if len(inquiry.scope) > 1 or re.search(r"\b(?:he|she|they|that)\b", wording.text):
+    if len(inquiry.scope) > 1 or re.search(r"\b(?:that|happen\w*)\b", wording.text):
         return Finding.nothing("unknown", "I could not tell what to look for. Name it in the question.")
     whole = inquiry.cite(footage, footage.span, "All of the scope")
     if wording.form == "duration":

@@ -1,9 +1,9 @@
 """Each tool's arguments. Its docstring is what a model is told about it. Nothing heavy is imported here."""
 
 from datetime import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 Words = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000, pattern=r"^[^\x00]*$")
@@ -25,6 +25,12 @@ class Range(BaseModel):
     end_s: Position | None = None
     from_time: time | None = Field(default=None, description="A time of day, HH:MM:SS, in place of start_s.")
     to_time: time | None = None
+
+    @model_validator(mode="after")
+    def _each_end_once(self) -> Self:
+        if (self.from_time and self.start_s is not None) or (self.to_time and self.end_s is not None):
+            raise ValueError("give each end as a position or as a time of day, not both")
+        return self
 
 
 class Overview(Range):

@@ -15,8 +15,6 @@ async def look(inquiry: Inquiry, arguments: Look) -> Result:
     """A caller that sees gets the frames. Any other gets the global agent's words, and new pages."""
     (footage,), agent = inquiry.scope, inquiry.team.global_agent
     video, span = footage.video, footage.span
-    if not video.info.has_video:
-        raise ToolError("This recording has no picture. Use `read`.")
     box = None
     if arguments.box:
         left, top, right, bottom = arguments.box
@@ -33,7 +31,7 @@ async def look(inquiry: Inquiry, arguments: Look) -> Result:
     else:
         answer = await inquiry.look(frames, question=Question(arguments.question or DESCRIBE))
         seen = inquiry.cite(footage, span, answer.text)
-    summary = f"One frame for each {span.length_s / len(frames):.1f} s."
+    summary = f"Frames: {len(frames)}, {span.length_s / len(frames):.2g} s apart."
     return Result(summary, [seen, *await _pages(inquiry, build=not inquiry.sees)])
 
 

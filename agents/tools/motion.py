@@ -18,12 +18,16 @@ ALIKE = 0.8
 async def motion(inquiry: Inquiry, arguments: Motion) -> Result:
     if "motion" in inquiry.without:
         raise ToolError("Measured motion is switched off for this question. Use `look`.")
+    if arguments.moves and arguments.like_s is not None:
+        raise ToolError("Give `moves` or `like_s`, not both.")
     if arguments.moves:
         return await moving(inquiry, arguments.moves)
     if len(inquiry.scope) > 1:
         raise ToolError("Give a video_id, or `moves`.")
     (footage,) = inquiry.scope
     if arguments.like_s is not None:
+        if not footage.video.span.holds(arguments.like_s):
+            raise ToolError(f"`like_s` lies past the video's end, which is {footage.video.span.end_s:g} s.")
         video_id, search = footage.video.id, inquiry.dependencies.search
         hits = await asyncio.to_thread(
             search.moving_like, video_id, arguments.like_s, Filter((video_id,)), 200

@@ -7,7 +7,8 @@ from typing import Any
 
 from agents.footage import Footage
 from agents.inquiry import Inquiry
-from agents.tools.arguments import Range
+from agents.notes import time_of_day
+from agents.tools.arguments import FindAll, Range
 from agents.tools.find_all import find_all
 from agents.tools.look import look
 from agents.tools.motion import motion
@@ -27,12 +28,19 @@ INSTANT_S = 0.5
 async def run_tool(inquiry: Inquiry, name: str, arguments: Range) -> Result:
     named = [footage for footage in inquiry.scope if arguments.video_id in (None, footage.video.id)]
     if not named:
-        raise ToolError("No ingested video of the scope has that video_id. `overview` lists them.")
+        raise ToolError("No ingested video is in that scope. `overview` lists the videos.")
     if (arguments.from_time or arguments.to_time) and not any(f.video.recorded_at for f in named):
         raise ToolError("The time of recording is not known, so give start_s and end_s.")
     if not (scope := [part for footage in named if (part := _part(footage, arguments))]):
-        span = named[0].span
-        raise ToolError(f"Nothing lies in that range. The scope is {span.start_s:g} to {span.end_s:g} s.")
+        span, clock = named[0].span, time_of_day(named[0].video, named[0].span)
+        raise ToolError(
+            f"Nothing lies in that range. The scope is {span.start_s:g} to {span.end_s:g} s{clock}."
+        )
+    pictured = name in ("look", "motion") or (
+        isinstance(arguments, FindAll) and arguments.source == "picture"
+    )
+    if pictured and not any(footage.video.info.has_video for footage in scope):
+        raise ToolError("This recording has no picture. Use `read`, or `find_all` with the source `speech`.")
     if name in ONE_VIDEO and len(scope) > 1:
         raise ToolError(f"`{name}` takes one video, so give its video_id.")
     return await TOOLS[name](inquiry.narrowed(scope), arguments)

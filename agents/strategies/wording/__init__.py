@@ -17,6 +17,7 @@ from agents.strategies.wording.words import (
     META,
     ORDERS,
     PRONOUNS,
+    SETTINGS,
     SPEECH,
     WRITING,
     content_words,
@@ -155,7 +156,7 @@ def read(question: str) -> Wording:
     subject, things = subject_of(text), things_in(words_of(text))
     if _OF_THE_WHOLE.search(text) and len(content_words(text)) <= 1 and form in ("words", "time"):
         return Wording(text, "words", "", ())
-    if form == "time" and not things and subject and not subject.startswith("someone"):
+    if form == "time" and not things and subject and not ({"someone"} | SETTINGS) & set(subject.split()):
         things = (subject,)  # "when does it snow?"
     if form in ("time", "duration") and not subject:  # "when does he show up?"
         subject = next((_PEOPLE[word] for word in words_of(text) if word in _PEOPLE), "")
@@ -182,7 +183,7 @@ def _form(clause: str, words: list[str]) -> Form:
     if polar and not re.search(r"\b(?:which|what|how)\b", clause):
         return (
             "words"
-            if re.search(r"\bor (?!not\b)", clause) and not re.search(r"\bany|\bthere\b", clause)
+            if re.search(r"\bor (?!not\b)", clause) and not re.search(r"\bany|\bthere\b|mention", clause)
             else "yes_no"
         )
     form = next((form for form, pattern in _FORMS.items() if pattern.search(clause)), None)

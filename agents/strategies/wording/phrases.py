@@ -11,6 +11,7 @@ from agents.strategies.wording.words import (
     META,
     ORDERS,
     PREPOSITIONS,
+    SETTINGS,
     SUBJECTS,
     is_grammar,
     word_set,
@@ -54,7 +55,7 @@ def things_in(words: list[str]) -> tuple[str, ...]:
         if (
             phrase
             and not tags[phrase[-1]].startswith("JJ")
-            and words[phrase[-1]] not in ("left", "right")
+            and words[phrase[-1]] not in {"left", "right"} | (SETTINGS if len(phrase) == 1 else set())
             and not _is_asked_for(words, phrase)
         ):
             things.append(" ".join(words[index] for index in phrase).removesuffix("'s"))

@@ -28,13 +28,15 @@ META = word_set(
     "things object objects item items stuff anything something everything "
     "whole start beginning end ending first last earliest latest "
     "exactly overall overview summary summarise summarize sum main anywhere here there "
-    "seconds minutes opening closing final following others soonest way direction"
+    "seconds minutes opening closing final following others soonest way direction word words phrase day"
 )
 FUNCTION_WORDS = ASKING | AUXILIARIES | ARTICLES | PRONOUNS | PREPOSITIONS
 FUNCTION_WORDS |= word_set(
     "i me we us you and or but so if then not no be been being get gets got all both each other ever "
     "also too just still again only very really anyone anybody someone somebody everyone else later"
 )
+# Any picture has these, though a model that is asked for one may not see it.
+SETTINGS = word_set("room place area view background foreground middle side corner wall floor ground")
 # Verbs and nouns of speaking, and of writing.
 SPEECH = re.compile(
     r"\b(?:sa(?:y|ys|id|ying)|t(?:ell|ells|old)(?! me)|(?:talk|speak)\w*(?= (?:about|of)\b|\W*$)|spoken?|"

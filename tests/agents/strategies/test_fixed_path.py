@@ -142,6 +142,11 @@ def test_motion_is_measured_not_guessed(served, ask, tmp_path):
     reply = ask("How does the camera move?", video_id=video["id"])
     assert "pans left" in reply["citations"][0]["text"]
     assert reply["usage"]["frames"] == 0
+    assert (
+        ask("does the camera pan left or right", video_id=video["id"], options=["right", "left"])["choice"]
+        == "B"
+    )
+    assert ask("does it zoom", video_id=video["id"])["answer"].startswith("No. The camera pans left")
     assert not ask("When does the camera zoom in?", video_id=video["id"])["found"]
     assert windows(ask("When does the camera pan left?", video_id=video["id"])) == [(0, 3)]
 
@@ -236,3 +241,17 @@ def test_an_event_that_is_not_there_is_put_in_no_order(ask):
 def test_the_length_of_the_video_needs_no_model(ask):
     reply = ask("how long is this")
     assert (reply["answer"], reply["usage"]["model_calls"]) == ("It lasts 20 s.", 0)
+
+
+def test_a_question_with_no_words_cannot_be_told(ask):
+    assert [ask(question)["verdict"] for question in ("???", "\U0001f642")] == ["unknown"] * 2
+
+
+def test_what_is_said_after_some_words_is_quoted(ask):
+    assert ask("what does he say before the permit number")["answer"].endswith('mind the gap."')
+
+
+def test_a_question_about_the_library_itself_is_not_sought_in_its_pictures(served, ask):
+    count = len(served[0].get("/videos").json()["videos"])
+    assert ask("how many videos are there", video_id=None)["answer"].startswith(f"{count} in all")
+    assert ask("which videos have no sound", video_id=None)["verdict"] == "unknown"

@@ -116,6 +116,8 @@ def test_times_of_day(question, began, duration_s, span):
         ("waiter drops the tray", "time", ("waiter", "tray")),
         ("give me a summary of the lecture", "words", ()),
         ("name all the birds", "words", ("birds",)),
+        ("is anyone in the room", "yes_no", ()),
+        ("what time of day does the bus come", "time", ("bus",)),
         ("hw long did he wait", "duration", ()),
         ("how many boats go by", "count", ("boats",)),
         ("can you tell me which video has a crane", "videos", ("crane",)),

@@ -87,6 +87,8 @@ def test_motion_is_described_and_searched(served, tool, tmp_path):
         ("look", {"start_s": 9, "end_s": 3}, "Nothing lies"),
         ("look", {"box": [0.5, 0, 0.5, 1]}, "empty"),
         ("read", {"from_time": "23:00"}, "Nothing lies"),
+        ("read", {"from_time": "21:30", "start_s": 2}, "not both"),
+        ("motion", {"like_s": 99}, "past the video"),
         ("search", {"query": " "}, "empty"),
     ],
 )

@@ -10,11 +10,14 @@ from agents.strategies.auto.fixed.summary import from_memory
 from agents.strategies.premise import denied, presence
 from agents.strategies.rewriting import in_english, stand_alone
 from agents.strategies.wording import Wording, is_english, read
+from agents.strategies.wording.words import words_of
 from agents.tools.candidates import score_index
 from agents.tools.sampling import is_short
 
 
 async def fixed_path(inquiry: Inquiry) -> Finding:
+    if not words_of(inquiry.question.text):
+        return Finding.nothing("unknown", "I could not tell: the question has no words.")
     await stand_alone(inquiry)
     await in_english(inquiry)
     wording, remark = await narrow(inquiry, read(inquiry.question.text))
@@ -30,7 +33,9 @@ async def _answer(inquiry: Inquiry, wording: Wording) -> Finding:
     inquiry.note("plan", f"Looking for: {wording.subject or 'whatever is there'}")
     if finding := await _from_what_is_known(inquiry, wording):
         return finding
-    scores = await score_index(inquiry, *filter(None, [wording.subject, wording.text]))
+    scores = await score_index(
+        inquiry, *filter(None, [wording.subject, wording.text or inquiry.question.text])
+    )
     if finding := await reading.from_text(inquiry, wording, scores):
         return finding
     things = await presence(inquiry, wording)
@@ -47,6 +52,8 @@ async def _from_what_is_known(inquiry: Inquiry, wording: Wording) -> Finding | N
     """What the length of the scope, the order of events, measured motion or the summary settle."""
     if not wording.subject and wording.form in ("time", "duration"):
         return timing.of_the_scope(inquiry, wording)
+    if wording.form == "videos" and (finding := timing.of_the_library(inquiry, wording)):
+        return finding
     if finding := await order.of_events(inquiry, wording) or await measuring.of_camera(inquiry, wording):
         return finding
     return await from_memory(inquiry) if wording.about_the_whole and not is_short(inquiry.scope) else None

@@ -16,16 +16,19 @@ from agents.tools.motion import moving
 from memory.records import Span
 from motion import sentences
 from motion.events import camera_moves, repetition_sets, tracks
+from motion.records import CAMERA_LABELS
 
-MINOR = 0.25  # a camera move this much smaller than the main one is left out
+TOLD = 4
 LEAST_SET = PLACES = 3
 SURENESS = 0.8
 UNMEASURED = "I could not tell: motion could not be measured in that part of the video."
 _STAYS = "still|static|steady|fixed"
 _MOVES = rf"(?:pan(?:s|ned|ning)?|(?:tilt|zoom|shak|mov|roll|turn)\w*|motion|work|do|go|{_STAYS})"
+_WAYS = "(?:left|right|up|down|in|out)"
 _CAMERA = re.compile(
-    rf"\bcamera(?:'s| is| ever| stay\w*)? {_MOVES}\b(?: (?:to the )?(?:left|right|up|down|in|out)\b)?|"
-    r"\b(?:it|they|we|view|video|shot) (?:ever )?(?:zoom|pan)\w*(?: (?:left|right|in|out)\b)?|\bshaky\b"
+    rf"\b(?:camera(?:'s| is| ever| stay\w*)? {_MOVES}|shaky|"
+    rf"(?:it|they|we|view|video|shot) (?:ever )?(?:zoom|pan)\w*)"
+    rf"\b(?: (?:or )?(?:to the )?{_WAYS}\b(?! (?:the|a|this) ))*"
 )
 _DIRECTION = re.compile(
     r"\b(?:which|what) (?:way|direction|edge)\b|\bheading\b|"
@@ -38,16 +41,13 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
     """None unless the question is about how the camera moves."""
     if "motion" in inquiry.without or wording.about_speech or not (phrase := _CAMERA.search(wording.text)):
         return None
+    kind = next(iter(re.findall("zoom|pan|tilt|shak|roll", phrase[0])), "")
+    directed = len(re.findall(rf"\b{_WAYS}\b", phrase[0])) == 1
     tag = await asyncio.to_thread(inquiry.dependencies.search.motion_tag, phrase[0])
+    wanted = tag if tag and directed else kind
+    if wording.form in ("time", "duration", "count", "videos") and (wanted or tag):
+        return await _whenever(inquiry, wording, wanted or tag or "")
     scene = subject_of(wording.text.replace(phrase[0], ""))
-    if tag and wording.form in ("time", "duration", "count", "videos"):
-        runs = await moving(inquiry, tag)
-        if not runs.evidence:
-            return Finding.nothing(
-                "not_found", f"No such motion ({tag.replace('_', ' ')}) was measured.", SURENESS
-            )
-        text = f"{runs.summary} It is measured {', '.join(map(inquiry.place, runs.evidence))}."
-        return Finding(Answer(text), runs.evidence, confidence=SURENESS, exhaustive=True)
     if (await presence(inquiry, read(scene))).absent or not (places := await _places(inquiry, scene)):
         return Finding.nothing("not_found", "")
     footage, window, _ = places[0]
@@ -55,15 +55,29 @@ async def of_camera(inquiry: Inquiry, wording: Wording) -> Finding | None:
     if not any(block.camera for block in blocks):
         return Finding.nothing("unknown", UNMEASURED)
     moves = sorted(camera_moves(blocks), key=sentences.sweep, reverse=True)
-    main = [move for move in moves[:3] if sentences.sweep(move) >= MINOR * sentences.sweep(moves[0])]
-    facts = [sentences.move_sentence(move) for move in main] or ["The camera stays still."]
+    asked = [move for move in moves if move.label.startswith(wanted)]
+    told = (asked or moves)[:TOLD]
+    facts = [sentences.move_sentence(move) for move in told] or ["The camera stays still."]
     if wording.form == "yes_no":
-        kind = re.search(r"zoom|pan|tilt|shak|roll", phrase[0])
-        wanted = tag if re.search(r"left|right|up|down|in$|out$", phrase[0]) else kind[0] if kind else ""
-        asked = [sentences.move_sentence(move) for move in moves if move.label.startswith(wanted or "")]
-        stays = bool(re.search(_STAYS, phrase[0]))
-        facts = ["Yes." if bool(asked) != stays else "No.", *(asked[:3] or facts)]
-    return await _measured(inquiry, footage, window, facts, moves[0].label if moves else "static")
+        facts.insert(0, "Yes." if bool(asked) != bool(re.search(_STAYS, phrase[0])) else "No.")
+    elif moves and not asked:
+        facts.insert(0, "No such move was measured.")
+    span = Span(min(m.start_s for m in told), max(m.end_s for m in told)) if told else window
+    return await _measured(inquiry, footage, span, facts, told[0].label if told else "static")
+
+
+async def _whenever(inquiry: Inquiry, wording: Wording, wanted: str) -> Finding:
+    """The stretches whose label starts with `wanted`."""
+    labels = [label for label in CAMERA_LABELS if label.startswith(wanted)] or [wanted]
+    results = [await moving(inquiry, label) for label in labels]
+    if not (runs := sorted((run for one in results for run in one.evidence), key=lambda run: -run.length_s)):
+        named = " or ".join(labels).replace("_", " ")
+        return Finding.nothing("not_found", f"No such motion ({named}) was measured.", SURENESS)
+    text = " ".join(result.summary for result in results if result.evidence)
+    text += f" It is measured {', '.join(map(inquiry.place, runs))}."
+    if wording.form == "videos":
+        text = f"Among others, in {', '.join(dict.fromkeys(run.video.name for run in runs))}."
+    return Finding(Answer(text), runs, confidence=SURENESS, exhaustive=True)
 
 
 async def of_thing(inquiry: Inquiry, wording: Wording) -> Finding | None:

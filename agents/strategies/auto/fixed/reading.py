@@ -23,12 +23,14 @@ from agents.strategies.wording.words import SPEECH, content_words
 from agents.tools.appearances import Appearances
 from agents.tools.mentions import mentions
 from agents.tools.read import texts_in
-from memory.records import Passage
+from memory.records import Passage, Span
 from memory.search.terms import terms_of
 
 # The index's score from which text bears on a question: one that asks for text, and one that does not.
 RELATED, CLOSE = 0.25, 0.45
+BESIDE_S = 20.0
 SHARE_WEIGHT = 3.0  # in log-odds of a yes, for holding all of the question's words rather than none
+_BESIDE = re.compile(r"^what .*\b(?:say|said) (?:right |just )?(after|before)\b")
 _DECLINES = re.compile(r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)|no (?:information|mention))")
 
 
@@ -40,12 +42,13 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
     asks_for_text = wording.about_speech or wording.about_writing
     only_text = blind or (wording.about_speech and not wording.about_writing)
     if only_text and not spoken and score < RELATED:
-        return _unsaid(inquiry, wording, "No speech was found") if blind or not wording.things else None
+        speaker = not wording.things or re.search(r"\b(?:he|she|they|anyone|anybody|someone)\b", wording.text)
+        return _unsaid(inquiry, wording, "No speech was found") if blind or speaker else None
     if only_text and not wording.topic and wording.form == "words" and spoken:
         return await _all_that_is_said(inquiry, wording)
     if not only_text and (score < (RELATED if asks_for_text else CLOSE) or wording.about_sight):
         return None
-    if asks_for_text and (
+    if (asks_for_text or only_text) and (
         finding := await asyncio.to_thread(_by_mentions, inquiry, wording, score, only_text)
     ):
         return finding
@@ -87,6 +90,8 @@ def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bo
         return (written or spoken) if wording.about_writing else (spoken or written)
 
     timed = wording.form in ("time", "videos") and not inquiry.question.options
+    if (side := _BESIDE.search(wording.text)) and (found := places(" ".join(topic))):
+        return _next_words(inquiry, found[0], after=side[1] == "after")
     if (timed or wording.counts_occasions) and (found := places(words)):
         inquiry.note("read", f"{len(found)} places in the text hold: {words}")
         return replace(stated(inquiry, wording, Appearances(found)), confidence=0.85)
@@ -94,6 +99,20 @@ def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bo
     if only_text and topic and about and score < RELATED and not any(map(places, topic)):
         return _unsaid(inquiry, wording, f'I found no mention of "{words}"')
     return None
+
+
+def _next_words(inquiry: Inquiry, anchor: Evidence, *, after: bool) -> Finding:
+    footage = inquiry.footage_of(anchor)
+    side = (
+        Span(anchor.end_s, anchor.end_s + BESIDE_S)
+        if after
+        else Span(anchor.start_s - BESIDE_S, anchor.start_s)
+    )
+    cues = texts_in(footage, side, ["speech"])
+    if not (cues := cues[:2] if after else cues[-2:]):
+        return Finding.nothing("not_found", f"No speech was found {when(side.within(footage.span))}.", 0.7)
+    citations = [inquiry.cite(footage, cue, cue.text, source="speech") for cue in cues]
+    return Finding(Answer(f'"{" ".join(cue.text for cue in cues)}"'), [*citations, anchor], confidence=0.7)
 
 
 def _cited(inquiry: Inquiry, excerpt: Excerpt, text: Passage) -> Evidence:
@@ -142,9 +161,12 @@ async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_t
     inquiry.note("reason", f"Reading {sum(map(len, notes))} characters", excerpt.footage, excerpt.best)
     answer = as_stated(await inquiry.team.reasoner.conclude(inquiry.meter, question, notes), question, notes)
     source = _source_of(answer.text, question.text, excerpt.texts)
+    added = [word for word in content_words(answer.text) if word not in wording.text]
+    # Where the text has none of the question's words, it must have most of the answer's.
+    drawn = answer.choice or excerpt.share_of(wording.topic) or excerpt.share_of(added) > 0.5
     if claims := [] if answer.choice else unsupported(answer.text, [*notes, question.text], []):
         inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
-    elif (source or only_text) and not _DECLINES.search(answer.text):
+    elif (source or only_text) and drawn and not _DECLINES.search(answer.text):
         if wording.lists and not (excerpt.has_all_speech or answer.choice):
             answer = replace(
                 answer, text=f"{answer.text} That is in the part that I read, so there may be more."

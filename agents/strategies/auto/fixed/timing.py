@@ -104,6 +104,19 @@ def of_the_scope(inquiry: Inquiry, wording: Wording) -> Finding:
     return Finding.nothing("unknown", "I could not tell: the time of recording is not known.")
 
 
+def of_the_library(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """None if the question asks for the videos in which something is seen or said."""
+    if re.search(r"\b(?:no|not|without|longest|shortest|newest|oldest)\b|n't\b", wording.text):
+        return Finding.nothing(
+            "unknown", "I could not tell: I can only list the videos that show or say something."
+        )
+    if wording.subject:
+        return None
+    videos = [inquiry.cite(footage, footage.span, footage.video.name) for footage in inquiry.scope[-LISTED:]]
+    text = f"{len(inquiry.scope)} in all. The newest: {', '.join(video.text for video in reversed(videos))}."
+    return Finding(Answer(text), videos[::-1], confidence=0.9, exhaustive=True)
+
+
 async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
     """Things that come and go before a fixed camera are counted in each appearance, and added up."""
     footage = inquiry.scope[0]

@@ -105,10 +105,18 @@ class IndexScores:
     def picture_score(self, span: Span) -> float:
         return float(self.pictures[self.footage.rows(span)].max(initial=0.0))
 
-    def passage(self, span: Span, source: str | None = None) -> Hit | None:
+    def passage(self, span: Span) -> Hit | None:
         """The best whose middle lies in a span."""
-        ours = (hit for hit in self.passages if source in (None, hit.source))
-        return next((hit for hit in ours if span.holds(hit.within(self.footage.span).middle_s)), None)
+        return next(
+            (hit for hit in self.passages if span.holds(hit.within(self.footage.span).middle_s)), None
+        )
+
+    def page_score(self, span: Span) -> float:
+        return max((hit.score for hit in self._pages if span.holds(hit.middle_s)), default=0.0)
+
+    @cached_property
+    def _pages(self) -> list[Hit]:
+        return [hit for hit in self.passages if hit.source == "page"]
 
     def stills(self, span: Span, count: int) -> list[Still]:
         """The best-matching stills that differ from each other, best first."""

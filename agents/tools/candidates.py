@@ -65,16 +65,15 @@ def descend(scores: Sequence[IndexScores]) -> Iterator[Candidate]:
 def _under(scores: IndexScores, node: Node) -> Iterator[tuple[float, Node | Still]]:
     """Under a fine segment lie its stills. A page's caption speaks for the segment's best whole frame."""
     footage = scores.footage
-    page = scores.passage(node, "page")
     if node.level != "fine":
         for child in footage.children(node):
-            page = scores.passage(child, "page")
-            yield max(scores.picture_score(child), page.score if page else 0.0), child
+            yield max(scores.picture_score(child), scores.page_score(child)), child
         return
+    page = scores.page_score(node)
     for row in sorted(footage.rows(node), key=lambda row: -scores.pictures[row]):
         still, score = footage.timeline.stills[row], float(scores.pictures[row])
-        if page and not still.box:
-            score, page = max(score, page.score), None
+        if not still.box:
+            score, page = max(score, page), 0.0
         if score > 0:
             yield score, still
 

@@ -66,11 +66,6 @@ class PhraseClassifier:
                 model = LogisticRegression(C=40, class_weight=weights, max_iter=300, tol=1e-3)
                 self._model = model.fit(features, labels * 2)
 
-    def subject(self, phrase: str) -> str:
-        """The stretch from a phrase's first unknown word to its last. Empty if it has none."""
-        unknown = [word for word in _WORD.finditer(phrase) if word[0].lower() not in self._vocabulary]
-        return phrase[unknown[0].start() : unknown[-1].end()] if unknown else ""
-
     def _runs_of_words(self, phrase: str) -> list[str]:
         """With the subject blanked, and the opening counted again. None if too few words are known."""
         words = [word if word in self._vocabulary else "?" for word in _WORD.findall(phrase.lower())]

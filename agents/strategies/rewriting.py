@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agents.errors import ModelOutputError
 from agents.inquiry import Inquiry
-from agents.strategies.wording import is_english, leans_on_history
+from agents.strategies.wording import is_english, leans_on_history, read
 from agents.strategies.wording.words import content_words
 
 STEM = 3
@@ -24,6 +24,8 @@ async def stand_alone(inquiry: Inquiry) -> None:
     known = " ".join([question.text, *(text for turn in question.history for text in turn)])
     if whole and (trusted or _stems(whole) <= _stems(known)):
         _read_as(inquiry, whole)
+    elif not content_words(question.text) and (subject := read(question.history[-1][0]).subject):
+        _read_as(inquiry, f"{question.text.rstrip('?')}: {subject}?")  # "when does that happen?"
 
 
 async def in_english(inquiry: Inquiry) -> None:

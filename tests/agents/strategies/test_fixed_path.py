@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from agents.footage import Footage
+from agents.strategies.auto.fixed.reading import CLOSE
 from tests import clips
 from tests.fakes import COLOURS, parts_of
 from tests.gateway import colour_video, upload
@@ -255,3 +256,16 @@ def test_a_question_about_the_library_itself_is_not_sought_in_its_pictures(serve
     count = len(served[0].get("/videos").json()["videos"])
     assert ask("how many videos are there", video_id=None)["answer"].startswith(f"{count} in all")
     assert ask("which videos have no sound", video_id=None)["verdict"] == "unknown"
+
+
+def test_a_follow_up_whose_rewrite_fails_keeps_the_earlier_subject(ask, endpoint):
+    endpoint.script = lambda body: "A zebra dances." if "New question:" in parts_of(body)[0] else None
+    history = [{"question": "is there a blue wall", "answer": "Yes."}]
+    assert windows(ask("when does that happen", history=history)) == [(12, 16)]
+
+
+def test_a_talk_is_read_for_a_question_in_other_words(ask, endpoint):
+    endpoint.script = lambda body: "XK-42." if "XK-42" in parts_of(body)[0] else None
+    reply = ask("which code is printed on the big harbour licence")
+    assert (reply["answer"], windows(reply)) == ("XK-42.", [(13, 15)])
+    assert next(step["score"] for step in reply["trace"] if step["step"] == "read") < CLOSE

@@ -46,7 +46,10 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         return _unsaid(inquiry, wording, "No speech was found") if blind or speaker else None
     if only_text and not wording.topic and wording.form == "words" and spoken:
         return await _all_that_is_said(inquiry, wording)
-    if not only_text and (score < (RELATED if asks_for_text else CLOSE) or wording.about_sight):
+    # An answer in words is checked against the text afterwards, so a talk may be tried on a weaker match.
+    in_words = wording.form in ("words", "count", "duration")
+    least = RELATED if asks_for_text or (spoken and in_words) else CLOSE
+    if not only_text and (score < least or wording.about_sight):
         return None
     if (asks_for_text or only_text) and (
         finding := await asyncio.to_thread(_by_mentions, inquiry, wording, score, only_text)
@@ -56,27 +59,21 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         return None
     share = excerpt.share_of(wording.topic)
     inquiry.note("read", f"The text holds {share:.0%} of the words", excerpt.footage, excerpt.best, score)
-    if (
-        not (only_text or asks_for_text)
-        and excerpt.best.kind == "screen"
-        and (share < 0.5 or wording.form == "yes_no")
-    ):
-        return None  # a word on screen does not show the thing that it names
-    pictured = max(one.picture_score(one.footage.span) for one in scores)
-    if (
-        not (only_text or asks_for_text)
-        and wording.form == "time"
-        and excerpt.best.kind == "speech"
-        and pictured > score
-    ):
+    if not (only_text or asks_for_text) and _pictures_win(wording, excerpt, scores, score):
         return None
     if wording.form == "yes_no":
         return await _yes_or_no(inquiry, wording, excerpt, only_text)
-    if (
-        wording.form in ("time", "videos") and not inquiry.question.options
-    ):  # the quote answers "when is the exam?"
+    if not (in_words or inquiry.question.options):  # the quote answers "when is the exam?"
         return stated(inquiry, wording, Appearances([_cited(inquiry, excerpt, excerpt.best)]))
     return await _in_words(inquiry, wording, excerpt, only_text)
+
+
+def _pictures_win(wording: Wording, excerpt: Excerpt, scores: Sequence[IndexScores], score: float) -> bool:
+    """A word on screen does not show the thing that it names, though a slide may answer in other words."""
+    if excerpt.best.kind == "speech":
+        return wording.form == "time" and max(one.picture_score(one.footage.span) for one in scores) > score
+    is_slide = excerpt.best.title and wording.form != "time"
+    return wording.form == "yes_no" or not (is_slide or excerpt.share_of(wording.topic) >= 0.5)
 
 
 def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bool) -> Finding | None:
@@ -175,6 +172,8 @@ async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_t
         return Finding(answer, [_cited(inquiry, excerpt, source or excerpt.best)], confidence=sureness)
     if not only_text:
         return None
+    if " about " in wording.text and excerpt.share_of(wording.topic) < 1 and not claims:
+        return _unsaid(inquiry, wording, f'I found nothing about "{" ".join(wording.topic)}"')
     return Finding.nothing(
         "unknown", f"I could not tell. The nearest passage is {_nearest(inquiry, excerpt)}", 0.3
     )

@@ -3,12 +3,16 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__
 
 from motion import events
 from motion.descriptor import tags
 from motion.sentences import describe
 from tests.clips import SIZE, film, make_clip, scenery, solid, view, with_object, write_video
 from tests.motion.measure import measure
+
+# x264's AVX-512 code depends on uninitialised memory, so with it no two encodes are the same.
+REPEATABLE = {"x264-params": "asm=avx2"} if __cpu_features__.get("AVX512F") else {}
 
 
 @pytest.mark.parametrize(
@@ -49,7 +53,7 @@ def test_a_picture_that_turns_counterclockwise_is_a_clockwise_roll(tmp_path):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        ("refs.mp4", {"options": {"preset": "fast", "refs": "8", "bf": "3"}}),
+        ("refs.mp4", {"options": {"preset": "fast", "refs": "8", "bf": "3", **REPEATABLE}}),
         ("many_b.mp4", {"options": {"preset": "veryfast", "x264-params": "bframes=12:b-adapt=0"}}),
         ("intra.mkv", {"options": {"preset": "ultrafast", "g": "1"}}),
         ("b_frames.avi", {}),

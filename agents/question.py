@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from memory.files.frames import Frame
 from memory.records import Span, Video
+
+if TYPE_CHECKING:  # it loads the decoder and ChromaDB, which `gopzoom list` can do without
+    from memory.files.frames import Frame
 
 Source = Literal["picture", "speech", "screen", "page", "motion", "summary"]
 Verdict = Literal["answered", "yes", "no", "not_found", "unknown"]
@@ -44,7 +46,7 @@ class Evidence(Span):
     text: str
     confidence: float | None = None
     source: Source = "picture"
-    frames: Sequence[Frame] = ()
+    frames: Sequence["Frame"] = ()
 
 
 @dataclass(frozen=True)

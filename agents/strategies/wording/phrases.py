@@ -36,7 +36,7 @@ def subject_of(text: str) -> str:
 def things_in(words: list[str]) -> tuple[str, ...]:
     """The noun phrases, without their articles."""
     tags = [tagged for _, tagged in parser.find_tags(words)]
-    things, phrase, verb_due = [], list[int](), False
+    things, phrase, verb_due = list[str](), list[int](), False
     for at, (word, tagged) in enumerate([*zip(words, tags, strict=True), ("", "")]):
         opens = at > 0 and words[at - 1] in ("the", "a", "an", "his", "their", "my")  # "a watch" is no verb
         is_verb = (words[at - 1] in SUBJECTS and "there" not in words[:at]) if at else word in ORDERS
@@ -56,7 +56,7 @@ def things_in(words: list[str]) -> tuple[str, ...]:
             phrase
             and not tags[phrase[-1]].startswith("JJ")
             and words[phrase[-1]] not in {"left", "right"} | (SETTINGS if len(phrase) == 1 else set())
-            and not _is_asked_for(words, phrase)
+            and not (_is_asked_for(words, phrase) or _is_setting(words, phrase, things))
         ):
             things.append(" ".join(words[index] for index in phrase).removesuffix("'s"))
         verb_due = word in DO or (verb_due and not phrase and word in ARTICLES | META)
@@ -64,8 +64,15 @@ def things_in(words: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(things))
 
 
+def _is_setting(words: list[str], phrase: list[int], things: list[str]) -> bool:
+    """As the car is in "the man in the car". Little of a setting may be in view."""
+    before = " ".join(words[: phrase[0]])
+    return len(phrase) == 1 and any(before.endswith(f"{thing} in the") for thing in things)
+
+
 def _is_asked_for(words: list[str], phrase: list[int]) -> bool:
     """As in "what colour" and "what is the weather like?", which do not take the thing for granted."""
     before, after = words[: phrase[0]], words[phrase[-1] + 1 :]
     defined = len(before) == 3 and before[0] in ("what", "who") and before[1] in BE
+    defined &= not any(word.endswith("ing") for word in after[-1:])  # "what is the dog in the yard doing?"
     return before[-1:] in (["what"], ["which"], ["how"]) or (defined and set(after[:1]) <= PREPOSITIONS)

@@ -118,6 +118,7 @@ def test_times_of_day(question, began, duration_s, span):
         ("name all the birds", "words", ("birds",)),
         ("is anyone in the room", "yes_no", ()),
         ("what time of day does the bus come", "time", ("bus",)),
+        ("what is the girl in the boat holding", "words", ("girl",)),
         ("hw long did he wait", "duration", ()),
         ("how many boats go by", "count", ("boats",)),
         ("can you tell me which video has a crane", "videos", ("crane",)),

@@ -44,9 +44,11 @@ class Footage:
         """Whether the camera neither cuts nor moves much."""
         blocks = self.timeline.blocks_in(self.span)
         still = sum(bool(block.camera and "static" in block.camera.labels) for block in blocks)
-        return (
-            still >= 0.7 * len(blocks) and sum(shot.overlaps(self.span) for shot in self.timeline.shots) <= 2
-        )
+        return still >= 0.7 * len(blocks) and self.shot_count <= 2
+
+    @property
+    def shot_count(self) -> int:
+        return sum(map(self.span.overlaps, self.timeline.shots))
 
     def rows(self, span: Span, *, crops: bool | None = None) -> list[int]:
         """The stills taken inside both `span` and the question's range: crops, whole frames, or both."""

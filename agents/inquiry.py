@@ -64,6 +64,7 @@ class Inquiry:
     """How many videos of the scope are not ingested, and so not searched."""
     whole_scope: Sequence[Footage] = ()
     """The scope as it was asked about, before any narrowing."""
+    _scored: dict[tuple[tuple[str, ...], str, Span], IndexScores] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.whole_scope = self.whole_scope or self.scope
@@ -74,6 +75,9 @@ class Inquiry:
         where = ", ".join(damaged[:3]) if len(self.whole_scope) > 1 else "the recording"
         reasons = {
             "The search stopped at its budget, so it may have missed something.": self.meter.cut_short,
+            "More moments matched than I checked, so ask about a shorter range to cover them all.": (
+                self.meter.unchecked
+            ),
             "Some text was left out to fit the model's context.": self.meter.overflowed,
             f"Part of {where} is damaged and could not be searched.": damaged,
             f"Videos that are not fully ingested were not searched ({self.unready}).": self.unready,
@@ -125,10 +129,15 @@ class Inquiry:
 
     async def index_scores(self, wordings: Sequence[str], scope: Sequence[Footage]) -> list[IndexScores]:
         search, crops = self.dependencies.search, "motion" not in self.without
-        query = await asyncio.to_thread(search.query, *wordings)
-        return await asyncio.to_thread(
-            lambda: [IndexScores.find(search, query, one, crops=crops) for one in scope]
-        )
+        keys = [(tuple(wordings), footage.video.id, footage.span) for footage in scope]
+        if missing := {key: one for key, one in zip(keys, scope, strict=True) if key not in self._scored}:
+            query = await asyncio.to_thread(search.query, *wordings)
+            self._scored |= await asyncio.to_thread(
+                lambda: {
+                    key: IndexScores.find(search, query, one, crops=crops) for key, one in missing.items()
+                }
+            )
+        return [self._scored[key] for key in keys]
 
     async def best_frames(
         self, agent: Agent, index_scores: IndexScores, span: Span, count: int

@@ -27,6 +27,8 @@ class Meter:
     completion_tokens: int = 0
     cut_short: bool = False
     """The budget has made a call smaller, or left one out."""
+    unchecked: bool = False
+    """A search for every appearance had more candidates than it checks."""
     overflowed: bool = False
     """Text was left out of a prompt to fit a model's context."""
     _started: float = field(default_factory=time.monotonic)

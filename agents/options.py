@@ -3,17 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from num2words import num2words
-
+from agents.numbers import SPELT
 from memory.search.terms import terms_of
 
 _DENIAL = re.compile(
     r"\W*(?:(?:no|none|never|neither|nothing|nobody|not|false|zero)\b|0(?![\d.:,])|"
     r"(?:there|it|that|they) (?:is|are|was|were|does|do)(?: no\b| not\b|n't)|(?:it|that) never\b)"
 )
-_NUMBERS = {"none": 0, "never": 0, "once": 1, "twice": 2} | {
-    num2words(number): number for number in range(100)
-}
+_NUMBERS = {"none": 0, "never": 0, "once": 1, "twice": 2} | SPELT
 
 
 def option_named(text: str, options: Sequence[str]) -> int | None:
@@ -33,12 +30,9 @@ def denial(options: Sequence[str]) -> int | None:
     return denials[0] if len(denials) == 1 else None
 
 
-def affirmation(options: Sequence[str]) -> int | None:
-    """The one option that says yes."""
-    agreeing = [
-        index for index, option in enumerate(options) if re.match(r"\W*(?:yes|true)\b", option.lower())
-    ]
-    return agreeing[0] if len(agreeing) == 1 else None
+def affirmations(options: Sequence[str]) -> list[int]:
+    """The options that say yes."""
+    return [index for index, option in enumerate(options) if re.match(r"\W*(?:yes|true)\b", option.lower())]
 
 
 def nearest_number(options: Sequence[str], count: int) -> int | None:

@@ -21,6 +21,8 @@ class Question:
     options: Sequence[str] = ()
     history: Sequence[tuple[str, str]] = ()
     """Earlier questions with their answers, oldest first."""
+    wants_all: bool = False
+    """It asks for a list, of which a small model that is told to be brief gives one item."""
 
     def option(self, letter: str) -> str:
         return self.options[ascii_uppercase.index(letter)]

@@ -88,6 +88,7 @@ class Agent:
         values = {
             "question": question.text,
             "options": question.options,
+            "wants_all": question.wants_all,
             "may_decline": (await self.size()).judges_alone,
         }
         prompt = Prompt(template, values, frames, notes, stamp_digits)

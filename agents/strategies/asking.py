@@ -10,7 +10,7 @@ from agents.errors import BudgetSpentError
 from agents.inquiry import Inquiry
 from agents.llm.size import SMALL
 from agents.meter import Budget
-from agents.options import affirmation, denial
+from agents.options import affirmations, denial
 from agents.question import Finding, Verdict
 from agents.roles.team import Team
 from agents.strategies.auto import auto
@@ -80,13 +80,15 @@ def _verdict(finding: Finding) -> Verdict:
 async def _guess(inquiry: Inquiry, verdict: Verdict) -> int:
     """A choice is owed even with no evidence: a denial, or else the option nearest to the question."""
     question = inquiry.question
-    if (index := (affirmation if verdict == "yes" else denial)(question.options)) is not None:
+    agreeing = affirmations(question.options)
+    if verdict == "yes" and len(agreeing) == 1:
+        return agreeing[0]
+    if verdict != "yes" and (index := denial(question.options)) is not None:
         return index
     vectors = await asyncio.to_thread(
         inquiry.dependencies.library.words.embed, [question.text, *question.options]
     )
     inquiry.note("guess", "No evidence supports an option, so the choice is a guess")
-    agreeing = [at for at, option in enumerate(question.options) if opening_verdict(option) == "yes"]
     likeness = vectors[1:] @ vectors[0]
     likeness[agreeing] += 2 if verdict == "yes" else -2
     return int(likeness.argmax())

@@ -75,7 +75,7 @@ async def _chance_match(inquiry: Inquiry, wording: Wording) -> float:
     if is_short(inquiry.scope) or not wording.subject:
         return 0.0
     scores = await score_index(inquiry, wording.subject)
-    shots = [sum(map(one.footage.span.overlaps, one.footage.timeline.shots)) for one in scores]
+    shots = [one.footage.shot_count for one in scores]
     variety = np.interp(
         np.log1p(np.mean(shots) * len(inquiry.scope)), np.log([FEW_SHOTS, MANY_SHOTS]), [0, 1]
     )

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from num2words import num2words
-
+from agents.numbers import SPELT
 from agents.question import Evidence
 from agents.strategies.times import AMOUNT, CLOCK, in_digits, readings, seconds
 from memory.search.terms import terms_of
@@ -14,12 +13,12 @@ from memory.search.terms import terms_of
 SLACK_S, SLACK_SHARE = 2.0, 0.15
 STEM = 4
 # "One" is as often a pronoun.
-NUMBERS = {num2words(number): str(number) for number in range(100) if number != 1}
+NUMBERS = {word: str(number) for word, number in SPELT.items() if number != 1}
 DATES = {name.lower() for name in (*calendar.month_name, *calendar.day_name)} - {"", "may"}
 _POSITION = re.compile(
     r"\b(?:at|from|to|until|till|by|after|before|between|and|around)\W+(?:about )?$|[-\u2013]$"
 )
-_NAME = re.compile(r"(?<=[\w,;] )(?<!\bMr )[A-Z][a-z]{2,}")
+_NAME = re.compile(r"(?:(?<=[\w,;)] )|(?<=\b[A-Z]\. )|(?<=\bDr\. ))(?<!\bMr )[A-Z][a-z]{2,}")
 
 
 def unsupported(

@@ -3,8 +3,7 @@
 import re
 from datetime import time
 
-from num2words import num2words
-
+from agents.numbers import SPELT
 from memory.records import Span, Video
 
 INSTANT_S = 2.0
@@ -26,7 +25,6 @@ _RANGE = re.compile(
 )
 _EDGE = re.compile(rf"\bthe (first|opening|last|final) ({AMOUNT}|minute\b)")
 _SIDE = re.compile(rf"\b(after|since|before|until) ({_TIME})")
-_SPELT = {num2words(number): str(number) for number in range(1, 100)}
 _POINT = re.compile(
     rf"\b(?:at|around|near) (?:about |around )?({_TIME})"
     rf"|\b(?:(?:at|around|near) )?the ({_TIME}) (?:mark|point)\b"
@@ -39,7 +37,7 @@ _BARE = re.compile(rf"(\b(?i:the|an?|my|our|your|his|her|their|that|this) |\s[A-
 def in_digits(text: str) -> str:
     """In lower case, with "two minutes" as "2 minutes"."""
     return re.sub(
-        r"[a-z-]+(?= (?:second|minute|hour))", lambda word: _SPELT.get(word[0], word[0]), text.lower()
+        r"[a-z-]+(?= (?:second|minute|hour))", lambda word: str(SPELT.get(word[0], word[0])), text.lower()
     )
 
 

@@ -57,6 +57,7 @@ async def appearances(
     unchecked_s = sum(moment.window.length_s for moment in moments[len(odds) :])
     covered = 1 - min(1.0, unchecked_s / sum(footage.span.length_s for footage in inquiry.scope))
     covered = min(covered, len(scores) / len(inquiry.scope))
+    inquiry.meter.unchecked |= covered < 1 and not (most or inquiry.meter.cut_short)
     return Appearances(joined(found), covered, bool(passing_by))
 
 

@@ -73,18 +73,32 @@ async def _at_still(inquiry: Inquiry, scores: IndexScores, window: Span, still: 
     return Moment(scores.footage, window, frame, *inquiry.dependencies.search.picture_odds(cosines).tolist())
 
 
-async def _sampled(inquiry: Inquiry, scores: IndexScores, keeps: float) -> list[Moment]:
-    """Three times the even frames include those frames, so a model's work on them is shared."""
+async def sampled_odds(inquiry: Inquiry, scores: IndexScores) -> tuple[list[Frame], list[Span], Vectors]:
+    """Even frames of a short scope, the stretch that each stands for, and the index's log-odds for it.
+
+    Three times the even frames include those frames, so a model's work on them is shared.
+    """
     footage, dependencies = scores.footage, inquiry.dependencies
     count = EVEN_FRAMES * (3 if footage.span.length_s >= 1.5 * EVEN_FRAMES else 1)
     frames = await inquiry.even_frames(inquiry.team.global_agent, footage, footage.span, count)
     vectors = await dependencies.frames.vectors(footage.video, frames)
-    odds = dependencies.search.picture_odds(scores.query.cosines(vectors))
-    half_s, moments = footage.span.length_s / len(frames) / 2, []
-    for first, peak, last in _runs(odds, keeps):
-        window = _to_cuts(footage, Span(frames[first].time_s, frames[last].time_s).widened(half_s), half_s)
-        moments.append(Moment(footage, window, frames[peak], float(odds[peak]), float(odds.min())))
-    return moments
+    half_s = footage.span.length_s / len(frames) / 2
+    spans = [_to_cuts(footage, Span(f.time_s, f.time_s).widened(half_s), half_s) for f in frames]
+    return frames, spans, dependencies.search.picture_odds(scores.query.cosines(vectors))
+
+
+async def _sampled(inquiry: Inquiry, scores: IndexScores, keeps: float) -> list[Moment]:
+    frames, spans, odds = await sampled_odds(inquiry, scores)
+    return [
+        Moment(
+            scores.footage,
+            Span(spans[first].start_s, spans[last].end_s),
+            frames[peak],
+            float(odds[peak]),
+            float(odds.min()),
+        )
+        for first, peak, last in _runs(odds, keeps)
+    ]
 
 
 def _runs(odds: Vectors, keeps: float) -> list[tuple[int, int, int]]:

@@ -16,6 +16,7 @@ from agents.strategies.wording.words import (
     FUNCTION_WORDS,
     META,
     ORDERS,
+    ORDINALS,
     PRONOUNS,
     SETTINGS,
     SPEECH,
@@ -36,6 +37,14 @@ _FILLER = re.compile(
 )
 _CONTRACTED = re.compile(r"\b(what|who|where|when|how|there|that)'?s\b")
 _OF_THE_WHOLE = re.compile(r"\bsummar|\bsum up\b|\boverview\b|^what is (?:it|this|that|the)\b.* about\W*$")
+_ORDINAL = re.compile(
+    rf"(?<!\ba )(?<!\bwhich )(?<!\bwhat )\b({'|'.join(ORDINALS)})\b(?! for\b|\W*$)(?<!\bit last) *(.*)"
+)
+# Elsewhere these are deeds: "who is following him?", "is she closing the door?"
+_PLAINER = {"of the following": "of these", "opening": "first", "closing": "last"}
+_FRAMING = re.compile(
+    r"\bof the following\b|\b(?:opening|closing)(?= (?:scene|shot|words?|(?:few )?seconds|moments?)\b)"
+)
 _PEOPLE = {"he": "a man", "she": "a woman"} | dict.fromkeys(
     ["they", "anyone", "anybody", "someone"], "a person"
 )
@@ -102,10 +111,30 @@ class Wording:
         return self.counts_occasions or bool(deeds)
 
     @property
+    def rank(self) -> int | None:
+        """The index in order of time that "the second" or "the last" picks."""
+        return ORDINALS[found[1]] if (found := _ORDINAL.search(self.text)) else None
+
+    @property
+    def ranked(self) -> str:
+        """The car of "the second car"."""
+        after = found[2] if (found := _ORDINAL.search(self.text)) else ""
+        return next((thing for thing in things_in(["the", *words_of(after)]) if after.startswith(thing)), "")
+
+    @property
+    def awaits(self) -> bool:
+        """It asks how long it is until something happens."""
+        return bool(re.search(r"\bhow (?:long|many \w+)(?: \w+){0,3} (?:till|until|before)\b", self.text))
+
+    @property
     def lists(self) -> bool:
-        return bool(
-            re.search(r"\b(?:list|all|every\w*)\b|^(?:what|which) \w+s (?:are|were|do|does|did)\b", self.text)
-        )
+        several = r"\b(?:list|all|every\w*)\b|^(?:what|which) \w+s (?:are|were|do|does|did|can)\b"
+        return bool(re.search(several, self.text)) and not self.text.startswith(("why", "how", "where"))
+
+    @property
+    def of_clothes(self) -> bool:
+        """What someone wears is several things, though one word would answer it."""
+        return bool(re.search(r"^what (?!colou?r).*\b(?:wear|wears|wearing|ha(?:ve|s) on)\W*$", self.text))
 
     @property
     def about_speech(self) -> bool:
@@ -150,6 +179,7 @@ def read(question: str) -> Wording:
     text = _CONTRACTED.sub(r"\1 is", _FILLER.sub("", question.lower().replace("\u2019", "'"))).strip()
     text = re.sub(r"^\w+", lambda first: _mended(first[0], ASKING | DO), text)
     text = re.sub(r"(?<=^how )\w+", lambda second: _mended(second[0], word_set("many long often")), text)
+    text = _FRAMING.sub(lambda found: _PLAINER[found[0]], text)
     clauses = [words for clause in re.split(r"[,;?!]|\.(?:\s|$)", text) if (words := words_of(clause))]
     asked = next((words for words in reversed(clauses) if words[0] in ASKING | AUXILIARIES), words_of(text))
     form = _form(" ".join(asked), asked) if asked else "words"

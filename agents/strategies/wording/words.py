@@ -19,6 +19,7 @@ PREPOSITIONS = word_set(
     "across along around past up down off out away back next after before during while until till "
     "as than like"
 )
+ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "sixth": 5, "last": -1}
 # Words about the recording and the asking, which name nothing in the picture.
 META = word_set(
     "video videos clip clips film movie footage recording scene scenes shot shots part parts moment moments "
@@ -26,10 +27,10 @@ META = word_set(
     "often long see seen sees show shows shown showing visible appear appears happen happens happened "
     "happening going find give tell looking look list count describe describes please kind sort type thing "
     "things object objects item items stuff anything something everything "
-    "whole start beginning end ending first last earliest latest "
+    "whole start beginning end ending earliest latest "
     "exactly overall overview summary summarise summarize sum main anywhere here there "
-    "seconds minutes opening closing final following others soonest way direction word words phrase day"
-)
+    "seconds minutes final others soonest way direction word words phrase day"
+).union(ORDINALS)
 FUNCTION_WORDS = ASKING | AUXILIARIES | ARTICLES | PRONOUNS | PREPOSITIONS
 FUNCTION_WORDS |= word_set(
     "i me we us you and or but so if then not no be been being get gets got all both each other ever "

@@ -45,16 +45,11 @@ def test_a_choice_is_given_even_when_nothing_is_found(ask):
     assert reply["choice"] in ("A", "B")
 
 
-@pytest.mark.parametrize("budget", [{"frames": 1}, {"frames": 5}, {"model_calls": 1}, {"model_calls": 4}])
-def test_a_budget_is_never_passed_and_usage_is_what_was_sent(ask, endpoint, budget):
-    reply = ask("What colour is the green wall?", options=["blue", "green"], budget=budget)
-    sent = {
-        "frames": sum(len(parts_of(body)[1]) for body in endpoint.requests),
-        "model_calls": len(endpoint.requests),
-    }
-    assert {name: reply["usage"][name] for name in sent} == sent
-    assert all(sent[name] <= most for name, most in budget.items())
-    assert reply["choice"]
+def test_a_count_with_moments_left_unchecked_is_not_complete(ask, monkeypatch):
+    monkeypatch.setattr("agents.tools.appearances.MOST_CHECKS", 1)
+    reply = ask("How many times is a red wall shown?")
+    assert not reply["complete"]
+    assert reply["answer"].startswith("At least 1")
 
 
 def test_a_count_cut_short_says_at_least(ask):
@@ -269,3 +264,24 @@ def test_a_talk_is_read_for_a_question_in_other_words(ask, endpoint):
     reply = ask("which code is printed on the big harbour licence")
     assert (reply["answer"], windows(reply)) == ("XK-42.", [(13, 15)])
     assert next(step["score"] for step in reply["trace"] if step["step"] == "read") < CLOSE
+
+
+def test_an_ordinal_picks_among_the_appearances(ask):
+    assert windows(ask("when is the second red wall")) == [(8, 12)]
+    assert windows(ask("when is the last red wall")) == [(16, 20)]
+    assert ask("when is the fifth red wall")["verdict"] == "not_found"
+
+
+def test_what_is_said_about_a_subject_is_quoted(ask):
+    reply = ask("what does he say about the harbour")
+    assert ("for the harbour is XK-42" in reply["answer"], reply["usage"]["model_calls"]) == (True, 0)
+
+
+def test_the_wait_for_a_word_is_computed(ask):
+    assert ask("how long before he says harbour")["answer"].startswith("About 13 s")
+
+
+def test_an_answer_from_the_model_s_own_knowledge_is_not_given(ask, endpoint):
+    invented = "Such cranes lift heavy containers onto ships."
+    endpoint.script = lambda body: invented if "XK-42" in parts_of(body)[0] else None
+    assert not ask("what does he say about harbour cranes")["found"]

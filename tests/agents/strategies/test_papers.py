@@ -28,12 +28,12 @@ def test_what_is_not_shown_is_not_found(ask, strategy):
     assert (reply["found"], reply["citations"]) == (False, [])
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", ["auto", *STRATEGIES])
 @pytest.mark.parametrize("budget", [{"frames": 1}, {"frames": 5}, {"model_calls": 1}, {"model_calls": 4}])
 def test_a_budget_is_never_passed_and_usage_is_what_was_sent(ask, endpoint, strategy, budget):
     reply = ask("What colour is the green wall?", options=["blue", "green"], strategy=strategy, budget=budget)
     sent = {
-        "frames": sum(len(parts_of(body)[1]) for body in endpoint.requests),
+        "frames": sum(str(body).count("data:image/") for body in endpoint.requests),
         "model_calls": len(endpoint.requests),
     }
     assert {name: reply["usage"][name] for name in sent} == sent

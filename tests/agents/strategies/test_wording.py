@@ -210,3 +210,22 @@ def test_a_count_of_three_meets_its_option(options, index):
 def test_a_choice_gives_way_to_the_only_option_that_is_stated(options, choice):
     quotes = ["We meet every Monday, and have no post on Tuesday."]
     assert as_stated(Answer(options[0], "A"), Question("When?", options), quotes).choice == choice
+
+
+@pytest.mark.parametrize(
+    ("question", "rank", "ranked"),
+    [
+        ("when does the second red car come", 1, "red car"),
+        ("when does the last woman leave", -1, "woman"),
+        ("how long does it last", None, ""),
+        ("how long did the song last for", None, ""),
+        ("at what second does he jump", None, ""),
+    ],
+)
+def test_an_ordinal_is_told_from_the_same_word_in_another_sense(question, rank, ranked):
+    assert (read(question).rank, read(question).ranked) == (rank, ranked)
+
+
+def test_a_word_that_frames_one_question_is_a_deed_in_another():
+    assert "closing" in read("when is she closing the door").subject
+    assert not read("what is in the closing shot").subject

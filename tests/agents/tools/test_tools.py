@@ -1,9 +1,12 @@
 """Each tool through its route."""
 
 import base64
+from typing import get_args
 
 import pytest
 
+from agents.tools.arguments import Move
+from motion.descriptor import TAGS
 from tests import clips
 from tests.fakes import colour_of
 from tests.gateway import upload
@@ -94,3 +97,7 @@ def test_motion_is_described_and_searched(served, tool, tmp_path):
 )
 def test_arguments_that_cannot_be_served_are_explained(tool, name, arguments, cause):
     assert cause in tool(name, 422, **arguments)["detail"]
+
+
+def test_the_motion_tool_offers_every_tag():
+    assert set(get_args(Move)) == set(TAGS)

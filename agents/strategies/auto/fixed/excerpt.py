@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from agents.footage import Footage, IndexScores
 from agents.notes import INTRODUCTIONS
 from agents.tools.read import texts_in
-from agents.tools.sections import ranked_sections
+from agents.tools.sections import Section, ranked_sections
 from memory.records import Hit, Passage
 from memory.search.terms import terms_of
 
 # These bound the time that a long talk or a dense screen can take.
 SPEECH_CHARS, SCREEN_CHARS = 1200, 500
 STEM = 4
+TRIED = 2
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,14 @@ class Excerpt:
         return sum({term[:STEM] for term in terms_of(word)} <= stems for word in words) / max(1, len(words))
 
 
-def excerpt_of(scores: Sequence[IndexScores]) -> Excerpt | None:
-    """All the speech of a scope that has little, or else the likeliest section's, with its screen text."""
-    if not (sections := ranked_sections(scores)):
-        return None
-    section = sections[0]
+def excerpts_of(scores: Sequence[IndexScores]) -> list[Excerpt]:
+    """The likeliest few that differ, best first."""
+    excerpts = [_excerpt(section, len(scores)) for section in ranked_sections(scores)[:TRIED]]
+    return excerpts[:1] if excerpts and excerpts[0].has_all_speech else excerpts
+
+
+def _excerpt(section: Section, videos: int) -> Excerpt:
+    """All the speech of a scope that has little, or else the section's, with its screen text."""
     footage, best = section.index_scores.footage, _passage(section.passage)
     speech = texts_in(footage, footage.span, ["speech"])
     if not (has_all_speech := sum(len(text.text) for text in speech) <= SPEECH_CHARS):
@@ -51,7 +55,7 @@ def excerpt_of(scores: Sequence[IndexScores]) -> Excerpt | None:
         hits = (hit for hit in section.index_scores.passages if hit.overlaps(section.span))
         matching = {hit.text: _passage(hit) for hit in hits if hit.source == "screen"}
         screens = _fitting(list(matching.values()), SCREEN_CHARS)
-    return Excerpt(footage, best, [*screens, *speech], has_all_speech and len(scores) == 1)
+    return Excerpt(footage, best, [*screens, *speech], has_all_speech and videos == 1)
 
 
 def _passage(hit: Hit) -> Passage:

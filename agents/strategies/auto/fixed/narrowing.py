@@ -19,12 +19,12 @@ _IT = r"(?:it|this|(?:the|this|my) (?:video|clip|film|movie|recording))"
 _START = re.compile(
     rf"\b(?:at|in) (?:the )?(?:very )?(?:start|beginning)\b(?! of (?!{_IT}))|"
     rf"\bdoes {_IT} (?:start|begin|open)\b|"
-    r"\b(?:first|opening) (?:thing|scene|shot|words?|(?:few )?seconds)\b"
+    r"\bfirst (?:thing|scene|shot|words?|(?:few )?seconds)\b"
 )
 _END = re.compile(
     rf"\b(?:at|in|by) the (?:very )?end\b(?! of (?!{_IT}))|"
     rf"\bdoes {_IT} (?:end|finish)\b|\bthe ending\b|\bend up\b|"
-    r"\b(?:last|final|closing) (?:thing|scene|shot|words?|(?:few )?seconds)\b"
+    r"\b(?:last|final) (?:thing|scene|shot|words?|(?:few )?seconds)\b"
 )
 
 
@@ -46,7 +46,9 @@ async def narrow(inquiry: Inquiry, wording: Wording) -> tuple[Wording, str]:
         rest = read(
             wording.text.replace(edge[0], "") if edge[0].startswith(("at", "in", "by")) else wording.text
         )
-        rest = replace(rest, subject="", things=()) if edge[0].startswith("does") else rest
+        if edge[0].startswith("does"):  # asked how it ends, a small model invents an ending
+            plain = wording.form == "words" and not inquiry.question.options
+            rest = read("what is shown") if plain else replace(rest, subject="", things=())
         at_start = edge.re is _START
         inquiry.scope = await asyncio.to_thread(lambda: [_edge(f, rest, at_start) for f in inquiry.scope])
         return rest, ""

@@ -12,6 +12,7 @@ from agents.footage import Footage, IndexScores
 from agents.inquiry import Inquiry
 from agents.llm.output import log_odds
 from agents.llm.prompt import thinned
+from agents.options import number_in
 from agents.question import Answer, Evidence, Finding
 from agents.strategies.auto.fixed.order import beside_anchor
 from agents.strategies.premise import Presence, checked
@@ -49,7 +50,7 @@ async def from_frames(
     inquiry.unpaged += [(footage, segment) for segment in thinned(segments, 1)]
     if wording.form == "yes_no":
         return await _yes_or_no(inquiry, wording, windows, frames)
-    question = replace(inquiry.question, text=wording.sentence)
+    question = replace(inquiry.question, text=wording.sentence, wants_all=wording.lists or wording.of_clothes)
     answer = await inquiry.look(frames, question=question)
     if answer.choice:
         answer = await _with_the_encoder(inquiry, answer, footage, windows[0])
@@ -63,7 +64,9 @@ async def from_frames(
             return Finding.nothing("unknown", CANNOT_TELL, 0.1)
     sureness = max(answer.odds) if answer.odds else answer.likelihood and answer.likelihood**2
     if not answer.choice:
-        answer = replace(answer, text=" ".join([answer.text, *await _remarks(inquiry, wording)]))
+        partial = wording.form == "count" and (inquiry.gaps() or not is_short(inquiry.scope))
+        text = f"At least {count}." if partial and (count := number_in(answer.text)) else answer.text
+        answer = replace(answer, text=" ".join([text, *await _remarks(inquiry, wording)]))
     citations = [replace(window, text=window.text or answer.text) for window in windows]
     return Finding(answer, citations, confidence=sureness and sureness * float(expit(things.odds)))
 
@@ -89,7 +92,7 @@ async def _gather(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScor
     if is_short(scope) or not moments:
         frames = await inquiry.even_frames(agent, footage, footage.span, EVEN_FRAMES)
         whole = inquiry.cite(footage, footage.span, "", frames=frames)
-        if not moments or sum(map(footage.span.overlaps, footage.timeline.shots)) < 2:
+        if not moments or footage.shot_count < 2:
             return [whole]
         best = moments[0]
         missed = not any(best.window.holds(frame.time_s) for frame in frames)

@@ -14,23 +14,22 @@ from agents.llm.output import log_odds
 from agents.notes import when
 from agents.options import denial, option_named
 from agents.question import Answer, Evidence, Finding, Question
-from agents.strategies.auto.fixed.excerpt import SPEECH_CHARS, Excerpt, excerpt_of
-from agents.strategies.auto.fixed.summary import from_memory
+from agents.strategies.auto.fixed.excerpt import Excerpt, excerpts_of
+from agents.strategies.auto.fixed.quoting import all_that_is_said, all_that_is_written, next_words, said_about
 from agents.strategies.auto.fixed.timing import stated
 from agents.strategies.support import unsupported
 from agents.strategies.wording import Wording
 from agents.strategies.wording.words import SPEECH, content_words
 from agents.tools.appearances import Appearances
 from agents.tools.mentions import mentions
-from agents.tools.read import texts_in
-from memory.records import Passage, Span
+from memory.records import Passage
 from memory.search.terms import terms_of
 
 # The index's score from which text bears on a question: one that asks for text, and one that does not.
 RELATED, CLOSE = 0.25, 0.45
-BESIDE_S = 20.0
 SHARE_WEIGHT = 3.0  # in log-odds of a yes, for holding all of the question's words rather than none
 _BESIDE = re.compile(r"^what .*\b(?:say|said) (?:right |just )?(after|before)\b")
+_ABOUT = re.compile(r"^what (?:\w+ ){0,4}sa(?:y|id|ys|ying) (?:about|of|on)\b")
 _DECLINES = re.compile(r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)|no (?:information|mention))")
 
 
@@ -45,7 +44,13 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         speaker = not wording.things or re.search(r"\b(?:he|she|they|anyone|anybody|someone)\b", wording.text)
         return _unsaid(inquiry, wording, "No speech was found") if blind or speaker else None
     if only_text and not wording.topic and wording.form == "words" and spoken:
-        return await _all_that_is_said(inquiry, wording)
+        return await all_that_is_said(inquiry, wording)
+    if (
+        wording.about_writing
+        and not wording.topic
+        and (finding := await all_that_is_written(inquiry, wording))
+    ):
+        return finding
     # An answer in words is checked against the text afterwards, so a talk may be tried on a weaker match.
     in_words = wording.form in ("words", "count", "duration")
     least = RELATED if asks_for_text or (spoken and in_words) else CLOSE
@@ -55,8 +60,9 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         finding := await asyncio.to_thread(_by_mentions, inquiry, wording, score, only_text)
     ):
         return finding
-    if not (excerpt := await asyncio.to_thread(excerpt_of, scores)):
+    if not (excerpts := await asyncio.to_thread(excerpts_of, scores)):
         return None
+    excerpt, *others = excerpts
     share = excerpt.share_of(wording.topic)
     inquiry.note("read", f"The text holds {share:.0%} of the words", excerpt.footage, excerpt.best, score)
     if not (only_text or asks_for_text) and _pictures_win(wording, excerpt, scores, score):
@@ -65,7 +71,13 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         return await _yes_or_no(inquiry, wording, excerpt, only_text)
     if not (in_words or inquiry.question.options):  # the quote answers "when is the exam?"
         return stated(inquiry, wording, Appearances([_cited(inquiry, excerpt, excerpt.best)]))
-    return await _in_words(inquiry, wording, excerpt, only_text)
+    finding = await _in_words(inquiry, wording, excerpt, only_text)
+    for other in others:  # the subject may come up twice, and the answer lie at the second place
+        as_good = other.share_of(wording.topic) >= max(share, 0.5)
+        if as_good and not (finding and finding.found) and inquiry.meter.has_room(frames=0, calls=2):
+            again = await _in_words(inquiry, wording, other, only_text)
+            finding = again if again and again.found else finding
+    return finding
 
 
 def _pictures_win(wording: Wording, excerpt: Excerpt, scores: Sequence[IndexScores], score: float) -> bool:
@@ -86,30 +98,18 @@ def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bo
         spoken, written = mentions(inquiry, words, "speech"), mentions(inquiry, words, "screen")
         return (written or spoken) if wording.about_writing else (spoken or written)
 
-    timed = wording.form in ("time", "videos") and not inquiry.question.options
+    timed = (wording.form in ("time", "videos") or wording.awaits) and not inquiry.question.options
     if (side := _BESIDE.search(wording.text)) and (found := places(" ".join(topic))):
-        return _next_words(inquiry, found[0], after=side[1] == "after")
+        return next_words(inquiry, found[0], after=side[1] == "after")
     if (timed or wording.counts_occasions) and (found := places(words)):
         inquiry.note("read", f"{len(found)} places in the text hold: {words}")
         return replace(stated(inquiry, wording, Appearances(found)), confidence=0.85)
+    if _ABOUT.search(wording.text) and (finding := said_about(inquiry, mentions(inquiry, words, "speech"))):
+        return finding
     about = wording.form != "words" or " about " in wording.text
     if only_text and topic and about and score < RELATED and not any(map(places, topic)):
         return _unsaid(inquiry, wording, f'I found no mention of "{words}"')
     return None
-
-
-def _next_words(inquiry: Inquiry, anchor: Evidence, *, after: bool) -> Finding:
-    footage = inquiry.footage_of(anchor)
-    side = (
-        Span(anchor.end_s, anchor.end_s + BESIDE_S)
-        if after
-        else Span(anchor.start_s - BESIDE_S, anchor.start_s)
-    )
-    cues = texts_in(footage, side, ["speech"])
-    if not (cues := cues[:2] if after else cues[-2:]):
-        return Finding.nothing("not_found", f"No speech was found {when(side.within(footage.span))}.", 0.7)
-    citations = [inquiry.cite(footage, cue, cue.text, source="speech") for cue in cues]
-    return Finding(Answer(f'"{" ".join(cue.text for cue in cues)}"'), [*citations, anchor], confidence=0.7)
 
 
 def _cited(inquiry: Inquiry, excerpt: Excerpt, text: Passage) -> Evidence:
@@ -125,20 +125,6 @@ def _unsaid(inquiry: Inquiry, wording: Wording, why: str) -> Finding:
     if wording.form == "yes_no":
         return Finding.nothing("no", f"No. {why} {where}.", 0.85)
     return Finding.nothing("not_found", f"{why} {where}.", 0.8)
-
-
-async def _all_that_is_said(inquiry: Inquiry, wording: Wording) -> Finding | None:
-    """Its first or last words; all of it, if that is short; or else its summary."""
-    footage = inquiry.scope[0]
-    cues = await asyncio.to_thread(texts_in, footage, footage.span, ["speech"])
-    if edge := re.search(r"\b(?:(first|start|beginning)|last|end)\b", wording.text):
-        cues = cues[:2] if edge[1] else cues[-2:]
-    said = " ".join(cue.text for cue in cues)
-    if len(inquiry.scope) > 1 or not 0 < len(said) <= SPEECH_CHARS:
-        return await from_memory(inquiry)
-    answer = await inquiry.reason([f'Said: "{said}"']) if inquiry.question.options else Answer(f'"{said}"')
-    whole = replace(cues[0], end_s=cues[-1].end_s)
-    return Finding(answer, [inquiry.cite(footage, whole, said, source="speech")], confidence=0.8)
 
 
 async def _yes_or_no(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_text: bool) -> Finding | None:
@@ -159,8 +145,8 @@ async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_t
     answer = as_stated(await inquiry.team.reasoner.conclude(inquiry.meter, question, notes), question, notes)
     source = _source_of(answer.text, question.text, excerpt.texts)
     added = [word for word in content_words(answer.text) if word not in wording.text]
-    # Where the text has none of the question's words, it must have most of the answer's.
-    drawn = answer.choice or excerpt.share_of(wording.topic) or excerpt.share_of(added) > 0.5
+    # The fewer of the question's words the text has, the more of the answer's it must have.
+    drawn = answer.choice or excerpt.share_of(added) >= 0.55 * (1 - excerpt.share_of(wording.topic) ** 2)
     if claims := [] if answer.choice else unsupported(answer.text, [*notes, question.text], []):
         inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
     elif (source or only_text) and drawn and not _DECLINES.search(answer.text):
@@ -172,7 +158,7 @@ async def _in_words(inquiry: Inquiry, wording: Wording, excerpt: Excerpt, only_t
         return Finding(answer, [_cited(inquiry, excerpt, source or excerpt.best)], confidence=sureness)
     if not only_text:
         return None
-    if " about " in wording.text and excerpt.share_of(wording.topic) < 1 and not claims:
+    if " about " in wording.text and excerpt.share_of(wording.topic) < 1:
         return _unsaid(inquiry, wording, f'I found nothing about "{" ".join(wording.topic)}"')
     return Finding.nothing(
         "unknown", f"I could not tell. The nearest passage is {_nearest(inquiry, excerpt)}", 0.3

@@ -14,12 +14,13 @@ from agents.strategies.auto.fixed.measuring import repetitions
 from agents.strategies.premise import checked
 from agents.strategies.wording import Wording
 from agents.tools.appearances import BEST_MARGIN, NEAR_MARGIN, Appearances, appearances
+from agents.tools.extent import at_full_length
+from agents.tools.result import joined
 from motion.times import clock, length
 
 TIMES_GIVEN, LISTED = 4, 12
 EDGE_S = 3.0
 SURENESS = {"time": 0.5, "duration": 0.3, "count": 0.35, "videos": 0.6}
-_ORDINAL = re.compile(r"\b(?:(first)|(last)(?! for|$))\b")
 _ENDS = re.compile(r"\b(?:leaves?|exits?|disappears?|vanish(?:es)?|stops?|ends?(?! \w)|finish(?:es)?)\b")
 
 
@@ -31,9 +32,10 @@ async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None
         return stated(inquiry, wording, Appearances(moves))
     if wording.form == "count" and not wording.counts_occasions:
         return await _passing_by(inquiry, wording)
-    most = TIMES_GIVEN if wording.form in ("time", "duration") else None
-    margin = NEAR_MARGIN if _ORDINAL.search(wording.text) else BEST_MARGIN
-    seen = await appearances(inquiry, wording.subject, most, wording.things, margin)
+    if wording.form in ("time", "duration"):
+        seen = await _occasions(inquiry, wording)
+    else:
+        seen = await appearances(inquiry, wording.subject, None, wording.things)
     if not seen.found:
         spent = inquiry.meter.cut_short
         return Finding.nothing(
@@ -46,13 +48,29 @@ async def from_appearances(inquiry: Inquiry, wording: Wording) -> Finding | None
     return finding
 
 
+async def _occasions(inquiry: Inquiry, wording: Wording) -> Appearances:
+    """The likeliest few, each whole. "The second car" is counted among all that pass a fixed camera."""
+    ranked = wording.rank is not None
+    if ranked and len(inquiry.scope) == 1 and inquiry.scope[0].is_one_view:
+        seen = await appearances(inquiry, wording.ranked or wording.subject)
+        if seen.come_and_go and seen.found:
+            return seen
+    seen = await appearances(
+        inquiry, wording.subject, TIMES_GIVEN, wording.things, NEAR_MARGIN if ranked else BEST_MARGIN
+    )
+    is_deed = wording.form == "time" and wording.subject.startswith("someone")
+    onward = not is_deed or bool(_ENDS.search(wording.text))
+    whole = [await at_full_length(inquiry, wording.subject, one, onward=onward) for one in seen.found]
+    return replace(seen, found=joined(whole))
+
+
 def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
     """Appearances, in the form that the question asks for."""
     best = seen.found[0]
     in_order = sorted(seen.found, key=inquiry.order_of)
     sureness = SURENESS.get(wording.form, 0.5) * (0.5 + (0.5 if best.confidence is None else best.confidence))
     place = partial(inquiry.place, of_day=True)
-    at_least = seen.covered < 1 or bool(inquiry.gaps())
+    at_least = bool(inquiry.gaps())
     if wording.form == "videos":
         firsts = list({item.video.id: item for item in reversed(seen.found)}.values())[::-1]
         firsts.sort(key=seen.found.index)
@@ -63,14 +81,16 @@ def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
         count = len(in_order)
         text = f"{'At least ' * at_least}{count} time{'s' * (count > 1)}: {_places(inquiry, in_order)}."
         return Finding(_counted(inquiry, text, count), in_order, confidence=sureness, exhaustive=True)
-    ordinal = _ORDINAL.search(wording.text)
-    chosen = [in_order[0 if ordinal[1] else -1]] if ordinal else list(seen.found[:TIMES_GIVEN])
+    if (rank := wording.rank) is not None and rank >= len(in_order):
+        return Finding.nothing("not_found", f"I found that only {_places(inquiry, in_order)}.", sureness)
+    chosen = list(seen.found[:TIMES_GIVEN]) if rank is None else [in_order[rank]]
     best, others = chosen[0], chosen[1:]
     if wording.form == "duration":
+        others = [] if wording.awaits else others
         text = f"About {length(best.length_s)}, {place(best)}."
-        if re.search(r"\b(?:till|until|before)\b", wording.text):
+        if wording.awaits:
             start_s = min(footage.span.start_s for footage in inquiry.scope)
-            text = f"About {length(in_order[0].start_s - start_s)}: it is first seen {place(in_order[0])}."
+            text = f"About {length(in_order[0].start_s - start_s)}: it first comes {place(in_order[0])}."
     elif best.source != "picture":
         text = f'It comes up {place(best)}: "{" ".join(best.text.split())}"'
     elif _ENDS.search(wording.text):
@@ -133,6 +153,6 @@ async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
     question = Question(f"How many {wording.things[0]} are there?")
     answers = await together(*(inquiry.look(visit.frames, question=question) for visit in visits))
     count = sum(max(1, number_in(answer.text) or 1) for answer in answers)
-    text = f"{'At least ' * (seen.covered < 1)}{count}, in {len(visits)} appearances: "
+    text = f"{'At least ' * bool(inquiry.gaps())}{count}, in {len(visits)} appearances: "
     text += f"{_places(inquiry, visits)}. One that comes back is counted again."
     return Finding(_counted(inquiry, text, count), visits, confidence=SURENESS["count"], exhaustive=True)

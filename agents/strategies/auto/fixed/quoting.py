@@ -1,0 +1,78 @@
+"""Questions that the words themselves answer best. A small model would only garble them."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agents.inquiry import Inquiry
+from agents.notes import when
+from agents.question import Answer, Evidence, Finding
+from agents.strategies.auto.fixed.excerpt import SCREEN_CHARS, SPEECH_CHARS
+from agents.strategies.auto.fixed.summary import from_memory
+from agents.strategies.wording import Wording
+from agents.tools.read import texts_in
+from agents.tools.sampling import is_short
+from memory.records import Span
+
+BESIDE_S = 20.0
+MOST_PLACES = 2
+PAUSE_S = 1.5
+SURENESS = 0.8
+
+
+async def all_that_is_said(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """Its first or last words; all of it, if that is short; or else its summary."""
+    footage = inquiry.scope[0]
+    cues = await asyncio.to_thread(texts_in, footage, footage.span, ["speech"])
+    if edge := re.search(r"\b(?:(first|start|beginning)|last|end)\b", wording.text):
+        cues = cues[:2] if edge[1] else cues[-2:]
+    said = " ".join(cue.text for cue in cues)
+    if len(inquiry.scope) > 1 or not 0 < len(said) <= SPEECH_CHARS:
+        return await from_memory(inquiry)
+    answer = await inquiry.reason([f'Said: "{said}"']) if inquiry.question.options else Answer(f'"{said}"')
+    whole = replace(cues[0], end_s=cues[-1].end_s)
+    return Finding(answer, [inquiry.cite(footage, whole, said, source="speech")], confidence=0.8)
+
+
+async def all_that_is_written(inquiry: Inquiry, wording: Wording) -> Finding | None:
+    """Each line once. None if there is too much of it, or if the question asks for one part."""
+    footage = inquiry.scope[0]
+    whole = re.search(r"\b(?:writ\w+|text|says?)\b", wording.text)
+    if not (whole and wording.form == "words" and is_short(inquiry.scope)) or inquiry.question.options:
+        return None
+    screens = await asyncio.to_thread(texts_in, footage, footage.span, ["screen"])
+    written = " / ".join(dict.fromkeys(line for screen in screens for line in screen.text.splitlines()))
+    if not 0 < len(written) <= SCREEN_CHARS:
+        return None
+    citations = [inquiry.cite(footage, screen, screen.text, source="screen") for screen in screens]
+    return Finding(Answer(f'"{written}"'), citations, confidence=SURENESS)
+
+
+def said_about(inquiry: Inquiry, places: Sequence[Evidence]) -> Finding | None:
+    """The sentences that name a subject, each with the one that follows. None if it comes up all the time."""
+    places = list({(place.video.id, place.start_s): place for place in places}.values())
+    if not 0 < len(places) <= MOST_PLACES or inquiry.question.options:
+        return None
+    quotes = []
+    for place in places:
+        footage = inquiry.footage_of(place)
+        cues = texts_in(footage, Span(place.middle_s, place.end_s + PAUSE_S), ["speech"])[:2]
+        said = " ".join(cue.text for cue in cues)
+        quotes.append(inquiry.cite(footage, replace(cues[0], end_s=cues[-1].end_s), said, source="speech"))
+    text = " ".join(f'Said {inquiry.place(quote)}: "{quote.text}"' for quote in quotes)
+    return Finding(Answer(text), quotes, confidence=SURENESS)
+
+
+def next_words(inquiry: Inquiry, anchor: Evidence, *, after: bool) -> Finding:
+    footage = inquiry.footage_of(anchor)
+    side = (
+        Span(anchor.end_s, anchor.end_s + BESIDE_S)
+        if after
+        else Span(anchor.start_s - BESIDE_S, anchor.start_s)
+    )
+    cues = texts_in(footage, side, ["speech"])
+    if not (cues := cues[:2] if after else cues[-2:]):
+        return Finding.nothing("not_found", f"No speech was found {when(side.within(footage.span))}.", 0.7)
+    citations = [inquiry.cite(footage, cue, cue.text, source="speech") for cue in cues]
+    return Finding(Answer(f'"{" ".join(cue.text for cue in cues)}"'), [*citations, anchor], confidence=0.7)

@@ -17,6 +17,10 @@ from motion.records import Box
 _NOISE_LEVELS = 1.2
 _SLOWEST_PX = 0.3  # a step
 _MOST_PATCHES = 5
+_MOST_PIXELS = 400  # of a patch, on which its shift is tried
+_MOST_CELLS = 30
+_STRIDE = 27  # visits every pixel of a cell, far from the one before
+_CLEARLY_BETTER = 0.7
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -44,7 +48,8 @@ def find_movement(
     background = ((warp.shift + warp.turn * places) / (1 + warp.turn)).astype(np.complex64)
     relative = grid - background
     pace = np.abs(background)
-    changed = _unexplained(before, after, warp, pace) & _was_in_view(places - background, centre(after))
+    steadied = warp.apply(before)
+    changed = _unexplained(before, steadied, after, pace) & _was_in_view(places - background, centre(after))
     own_moves = matches.moves - warp.moves(matches.places)
     # Rolling shutter and parallax leave even the background's corners somewhat off the camera's fit.
     misfit_px = float(np.sort(np.abs(own_moves))[len(own_moves) // 3]) if len(own_moves) else 0.0
@@ -66,7 +71,14 @@ def find_movement(
         if counts[label] >= 2:
             x, y, across, down = stats[label, :4].tolist()
             box = (x / columns, y / rows, (x + across) / columns, (y + down) / rows)
-            shift = _checked(_middle(relative[measured & (labels == label)]), own_moves[owners == label])
+            cells = measured & (labels == label)
+            coded = _middle(relative[cells])
+            shift = _checked(coded, own_moves[owners == label])
+            # Cells point at frames of different ages, so one cell may be right where their mean is not.
+            singly = relative[cells][:: 1 + counts[label] // _MOST_CELLS]
+            others = np.append(_nearer(coded, background[cells].mean()), singly)
+            shift = _best_fitting(steadied, after, cells, shift, others)
+            relative[cells & (np.abs(relative - coded) < abs(shift - coded) / 2)] = shift
             patches.append(Patch(box, per_second(shift)))
     moving &= (counts >= 2)[np.asarray(labels, np.intp)]
     return Movement(
@@ -74,9 +86,11 @@ def find_movement(
     )
 
 
-def _unexplained(before: Pixels, after: Pixels, warp: Warp, pace: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _unexplained(
+    before: Pixels, steadied: Pixels, after: Pixels, pace: NDArray[np.float32]
+) -> NDArray[np.bool_]:
     """Cells that still differ once the camera's motion is removed, beyond noise and a slight misfit."""
-    difference = _structural_change(warp.apply(before), after)
+    difference = _structural_change(steadied, after)
     edges = cell_means(cv2.morphologyEx(after, cv2.MORPH_GRADIENT, _SQUARE))
     changed = difference > _NOISE_LEVELS + edges * (0.05 + np.minimum(0.06 * pace, 0.1))
     if pace.max() > _SLOWEST_PX:
@@ -107,6 +121,30 @@ def _checked(shift: complex, corner_moves: Grid) -> complex:
     if len(alike) < 2:
         return shift
     return shift * min(1.0, float(np.sort(np.abs(alike))[3 * len(alike) // 4]) / abs(shift))
+
+
+def _nearer(coded: complex, background: complex) -> Grid:
+    """What the shift may be if its vectors point at older frames: the same way across the frame, less far."""
+    across = coded + background
+    shares = np.linspace(1, 0, min(int(3 * abs(across)), 100) + 1, endpoint=False)
+    return np.asarray(across * shares - background, np.complex64)
+
+
+def _best_fitting(
+    steadied: Pixels, after: Pixels, cells: NDArray[np.bool_], shift: complex, others: Grid
+) -> complex:
+    """`shift`, unless another explains the pixels that changed in these cells clearly better."""
+    rows, columns = np.nonzero(cells)
+    picks = np.arange(_MOST_PIXELS)
+    cell, pixel = picks * len(rows) // _MOST_PIXELS, picks * _STRIDE % CELL_PX**2
+    y, x = rows[cell] * CELL_PX + pixel // CELL_PX, columns[cell] * CELL_PX + pixel % CELL_PX
+    change = np.abs(after[y, x].astype(np.int16) - steadied[y, x])
+    y, x = (axis[change >= change.mean()] for axis in (y, x))
+    shifts = np.append(shift, others)
+    origins = (x + 1j * y - shifts[:, None]).astype(np.complex64)
+    earlier = cv2.remap(steadied, origins.real, origins.imag, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    errors = np.abs(earlier.astype(np.int16) - after[y, x]).mean(1)
+    return complex(shifts[errors.argmin()]) if errors.min() < _CLEARLY_BETTER * errors[0] else shift
 
 
 def _middle(velocities: Grid) -> complex:

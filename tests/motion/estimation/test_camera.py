@@ -3,7 +3,6 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
-from numpy._core._multiarray_umath import __cpu_features__
 
 from motion import events
 from motion.descriptor import tags
@@ -12,7 +11,7 @@ from tests.clips import SIZE, film, make_clip, scenery, solid, view, with_object
 from tests.motion.measure import measure
 
 # x264's AVX-512 code depends on uninitialised memory, so with it no two encodes are the same.
-REPEATABLE = {"x264-params": "asm=avx2"} if __cpu_features__.get("AVX512F") else {}
+REPEATABLE = {"x264-params": "asm=0"}
 
 
 @pytest.mark.parametrize(
@@ -76,6 +75,15 @@ def test_codecs_agree_on_camera_and_object(tmp_path, name, encoding):
     assert block.camera.labels == ("pan_right",)
     assert block.camera.pan == pytest.approx(0.1, rel=0.05)
     assert (block.regions[0].dx, block.regions[0].dy) == pytest.approx((0.1, 0.3), abs=0.08)
+
+
+@pytest.mark.parametrize("b_frames", ["0", "1", "3"])
+@pytest.mark.parametrize(("pan", "dx", "dy"), [(0.1, 0, 0.3), (0, 0.2, -0.1), (-0.05, -0.15, 0.2)])
+def test_speed_is_right_when_vectors_point_at_older_frames(tmp_path, b_frames, pan, dx, dy):
+    frames = with_object(film(scenery(), 1.2, pan=pan), lambda t: (0.5 + dx * t, 0.3 + dy * t))
+    options = {"preset": "fast", "refs": "8", "bf": b_frames, **REPEATABLE}
+    (block,) = measure(write_video(tmp_path / "a.mp4", frames, options=options))
+    assert (block.regions[0].dx, block.regions[0].dy) == pytest.approx((dx + pan, dy), abs=0.015)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

@@ -20,7 +20,7 @@ class Scan:
     times_s: "array[float]" = field(default_factory=lambda: array("d"))  # shown frames, in decoding order
     keys_s: "array[float]" = field(default_factory=lambda: array("d"))
     end_s: float = float("-inf")  # of this stream and the sound
-    file_end_s: float = float("-inf")  # of all streams, subtitles included
+    ends_s: dict[int, float] = field(default_factory=dict)  # of every stream, by its index
     gaps_s: list[tuple[float, float]] = field(default_factory=list)
     seek_points: list[tuple[float, int, float]] = field(default_factory=list)
 
@@ -55,7 +55,7 @@ def scan_packets(container: InputContainer, main: Stream) -> Scan:
             read_until += packet.size + 16
         if packet.is_discard:  # outside the edit list
             continue
-        scan.file_end_s = max(scan.file_end_s, end_s)
+        scan.ends_s[index] = max(scan.ends_s.get(index, end_s), end_s)
         if index in played:
             scan.end_s = max(scan.end_s, end_s)
         if index == main_index:

@@ -13,8 +13,10 @@ from motion.estimation.samples import analysis_decoder
 from motion.frames import read_frames
 from motion.probe import probe
 from motion.records import MediaInfo
+from motion.times import clock
 from tests.clips import make_clip, solid, tone, write_audio, write_video
 from tests.motion.measure import analyse, counter, index_of, rgb
+from tests.motion.streams import join
 
 GOP = {"preset": "veryfast", "qp": "10", "x264-params": "keyint=30:scenecut=0:b-adapt=0"}
 OPEN_GOP = {**GOP, "x264-params": GOP["x264-params"] + ":open-gop=1"}
@@ -181,6 +183,35 @@ def test_a_truncated_file_gives_what_is_there(tmp_path, name):
     assert "missing" in result.warnings[0] and (
         "0:08.0" in result.warnings[0] or "0:07.9" in result.warnings[0]
     )
+
+
+def test_a_timecode_track_does_not_hide_a_missing_end(tmp_path):
+    settings = {"container_options": {"movflags": "faststart"}, "metadata": {"timecode": "01:00:00:00"}}
+    data = recording(path := tmp_path / "a.mov", **settings)
+    with av.open(path) as container:
+        assert container.streams.data
+    assert probe(path).warnings == []
+    path.write_bytes(data[: len(data) // 4])
+    info = probe(path)
+    assert info.duration_s < 2.5
+    assert info.warnings == [
+        f"The file ends early: the part from {clock(info.duration_s)} to 0:08.0 is missing."
+    ]
+
+
+def test_a_title_that_lasts_to_the_end_does_not_hide_a_missing_end(tmp_path):
+    recording(tmp_path / "a.mp4")
+    (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:09,000\nA title\n")
+    path = join(tmp_path / "a.mkv", (tmp_path / "a.mp4", {}), (tmp_path / "a.srt", {}))
+    assert probe(path).warnings == []
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 4])
+    assert "to 0:09.0 is missing" in probe(path).warnings[0]
+
+
+def test_a_fragmented_file_cannot_say_how_much_it_lost(tmp_path):
+    data = recording(path := tmp_path / "a.mp4", container_options={"movflags": "frag_keyframe+empty_moov"})
+    path.write_bytes(data[: data.rindex(b"mdat", 0, len(data) // 4) + 200])
+    assert probe(path).warnings[0].endswith("is missing, and perhaps more.")
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])

@@ -3,13 +3,19 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
+from agents.speech.coverage import split_by_cover
 from agents.speech.endpoint import EndpointWhisper
 from agents.speech.local import LocalWhisper
-from agents.speech.windows import Heard, Window, Word, pack, voiced_spans
+from agents.speech.overheard import own_voice
+from agents.speech.repeats import Sentence, is_dub, once_each, repeats
+from agents.speech.windows import Heard, Span, Window, Word, pack, text_of, voiced_spans
 from motion.decoding.audio import SAMPLE_RATE, Samples
-from motion.subtitles.cues import Cue
+from motion.subtitles.cues import NO_SUBTITLES, Cue, Subtitles
 
 PAUSE_S = 1.5
 CLAUSE_PAUSE_S, CLAUSE_CUE_S = 0.7, 8.0
@@ -39,24 +45,47 @@ class SpeechAgent:
             EndpointWhisper(model, base_url, api_key) if base_url else LocalWhisper(model)
         )
 
-    def transcribe(self, samples: Samples, offset_s: float) -> list[Cue]:
-        """Cues for 16 kHz mono sound that starts `offset_s` into its video."""
-        windows = pack(voiced_spans(samples), self._listener.longest_pause_s)
-        words = [word for window in windows for word in hear(self._listener, samples, window)]
-        groups = list(sentences(words))
-        limits_s = [*(group[0].start_s for group in groups), len(samples) / SAMPLE_RATE][1:]
-        cues = []
+    def transcribe(self, samples: Samples, offset_s: float, subtitles: Subtitles = NO_SUBTITLES) -> list[Cue]:
+        """What is said and is not in `subtitles`, in 16 kHz sound that starts `offset_s` into its video.
+
+        Each row of `samples` is a track. They are heard apart, as Whisper follows only one voice at a time.
+        """
+        tracks = np.atleast_2d(samples)
+        written = replace(subtitles, cues=[_moved(cue, -offset_s) for cue in subtitles.cues])
+        heard: list[list[Sentence]] = []
+        for number, track in enumerate(tracks):
+            spans = own_voice(tracks, number, voiced_spans(track))
+            said = self._sentences(track, self._unwritten(track, spans, written))
+            if not any(is_dub(said, original) for original in heard):
+                heard.append(said)
+        return [_moved(cue, offset_s) for cue in once_each(heard, written.cues)]
+
+    def _unwritten(self, track: Samples, spans: list[Span], subtitles: Subtitles) -> list[Span]:
+        """The voice that subtitles do not stand for. One window is heard, to learn whether they quote it."""
+        covered, bare = split_by_cover(spans, subtitles.cues)
+        if not covered or subtitles.translated:
+            return bare
+        trial = max(pack(covered, self._listener.longest_pause_s), key=lambda window: len(window.cut(track)))
+        said = [sentence.cue for sentence in self._sentences(track, trial.spans)]
+        return bare if repeats(said, subtitles.cues) else spans
+
+    def _sentences(self, track: Samples, spans: Iterable[Span]) -> list[Sentence]:
+        windows = pack(spans, self._listener.longest_pause_s)
+        groups = list(sentences(word for window in windows for word in hear(self._listener, track, window)))
+        limits_s = [*(group[0].start_s for group in groups), len(track) / SAMPLE_RATE][1:]
+        said = []
         for group, limit_s in zip(groups, limits_s, strict=True):
-            end_s = max(group[-1].end_s, min(group[-1].end_s + LINGER_S, limit_s))
-            cues.append(Cue(round(offset_s + group[0].start_s, 3), round(offset_s + end_s, 3), _text(group)))
-        return cues
+            start_s, end_s = group[0].start_s, max(group[-1].end_s, min(group[-1].end_s + LINGER_S, limit_s))
+            loudness = float(track[int(start_s * SAMPLE_RATE) : int(end_s * SAMPLE_RATE)].std())
+            said.append(Sentence(Cue(start_s, end_s, text_of(group)), group, loudness))
+        return said
 
 
 def hear(listener: Listener, samples: Samples, window: Window) -> list[Word]:
     """A window's words, in the recording's time. A loop costs only the few seconds that set it off."""
     sound = window.cut(samples)
     heard = listener.listen(sound)
-    loops = _loops(_text(heard.words))
+    loops = _loops(text_of(heard.words))
     if (loops or not heard.complete) and len(sound) > SHORT_WINDOW_S * SAMPLE_RATE:
         return [word for half in window.halves() for word in hear(listener, samples, half)]
     return [] if loops else [window.restore(word) for word in heard.words]
@@ -85,8 +114,8 @@ def _breaks(group: list[Word], word: Word) -> bool:
     return bool(_SENTENCE_END.search(last.text)) and not _ABBREVIATION.search(last.text)
 
 
-def _text(words: Iterable[Word]) -> str:
-    return " ".join("".join(word.text for word in words).split())
+def _moved(cue: Cue, by_s: float) -> Cue:
+    return Cue(round(cue.start_s + by_s, 3), round(cue.end_s + by_s, 3), cue.text)
 
 
 def _loops(text: str) -> bool:

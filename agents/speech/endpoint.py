@@ -5,6 +5,7 @@ import io
 import re
 import wave
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from agents.errors import EndpointError
@@ -38,7 +39,8 @@ class EndpointWhisper:
                 response_format="verbose_json",
                 temperature=0,
             )
-            return Heard(list(_words(reply, len(samples) / SAMPLE_RATE)))
+            words = _words(reply, len(samples) / SAMPLE_RATE)
+            return Heard([replace(word, language=getattr(reply, "language", None)) for word in words])
 
 
 def _wav(samples: Samples) -> bytes:

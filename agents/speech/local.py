@@ -24,6 +24,7 @@ MAX_THREADS = 8
 TOKENS_PER_S, MAX_TOKENS = 20, 220
 # Where Whisper skips some speech, the alignment stretches one word over it.
 LONGEST_WORD_S = 4.0
+SURE_LANGUAGE = 0.7
 
 
 class LocalWhisper:
@@ -60,8 +61,10 @@ class LocalWhisper:
         if not tokens or is_invented(result.no_speech_prob, result.scores[0], certainty):
             return Heard([])
         aligned = whisper.find_alignment(tokenizer, [tokens], encoded, features.shape[1])[0]
+        sure_language = language if certainty >= SURE_LANGUAGE else None
+        words = [replace(word, language=sure_language) for word in _words(aligned)]
         edges_s = [0.0, *(piece["end"] for piece in aligned), len(samples) / SAMPLE_RATE]
-        return Heard(_words(aligned), len(tokens) < limit - 1 and max(np.diff(edges_s)) < LONGEST_WORD_S)
+        return Heard(words, len(tokens) < limit - 1 and max(np.diff(edges_s)) < LONGEST_WORD_S)
 
     def _load(self) -> Any:
         from faster_whisper import WhisperModel

@@ -1,7 +1,7 @@
 """Finds the voice in a recording and packs it into Whisper's windows, which cost the same however full."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ class Word:
     start_s: float
     end_s: float
     text: str
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,15 @@ class Window:
         low_s, high_s = (edge / SAMPLE_RATE for edge in self.spans[index])
         shift_s = high_s - float(ends_s[index])
         start_s = min(max(word.start_s + shift_s, low_s), high_s - SHORTEST_WORD_S)
-        return Word(start_s, min(max(word.end_s + shift_s, start_s + SHORTEST_WORD_S), high_s), word.text)
+        end_s = min(max(word.end_s + shift_s, start_s + SHORTEST_WORD_S), high_s)
+        return replace(word, start_s=start_s, end_s=end_s)
 
     def _ends_s(self) -> NDArray[np.float64]:
         return np.cumsum([(end - start) / SAMPLE_RATE for start, end in self.spans])
+
+
+def text_of(words: Iterable[Word]) -> str:
+    return " ".join("".join(word.text for word in words).split())
 
 
 def voiced_spans(samples: Samples) -> list[Span]:
@@ -84,6 +90,18 @@ def voiced_spans(samples: Samples) -> list[Span]:
     )
     raised = samples * np.float32(np.clip(TARGET_PEAK / peak, 1, MAX_GAIN))
     return [(span["start"], span["end"]) for span in get_speech_timestamps(raised, options)]
+
+
+def outside(span: Span, holes: Sequence[Span]) -> Iterator[Span]:
+    """The parts of a span that lie in none of these sorted holes."""
+    start, end = span
+    for low, high in holes:
+        if start < low < end:
+            yield start, low
+        if low < end:
+            start = max(start, high)
+    if start < end:
+        yield start, end
 
 
 def is_invented(no_speech_probability: float, mean_logprob: float, language_probability: float = 1.0) -> bool:

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,24 +12,46 @@ from av.stream import Disposition, Stream
 
 from motion.decoding.container import open_media
 from motion.decoding.packets import demux
+from motion.decoding.tracks import differ_in_language, sound_tracks
 from motion.errors import MediaError
 from motion.records import MediaInfo
 from motion.subtitles.markup import ass_lines, tagged_lines
+from motion.subtitles.telemetry import is_telemetry
 
 MAX_SUBTITLE_BYTES = 32 * 2**20
-SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
 # How long a cue lasts when its end is missing or is not after its start.
 NOMINAL_CUE_S = 2.0
 # A rolling caption follows the one that it repeats with no visible gap.
 ROLLING_GAP_S = 0.02
 
 _TIME = r"(?:\d{1,4}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,9})?"
-_TIMING = re.compile(rf"({_TIME})\s*-+>\s*({_TIME})(?:\s|$)")
-_MEANT_AS_TIMING = re.compile(r"-?\d+:\S*\s*-->")
+_SBV_TIME = r"\d{1,4}:\d{1,2}:\d{1,2}(?:[.,]\d{1,9})?"
 _VTT_NON_CUE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _ASS_EVENTS = re.compile(r"^\[Events\]", re.MULTILINE | re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{2,4})*(?:\.(?:sdh|cc|hi|default))?|english")
 _TEXT_CODECS = {"subrip", "srt", "webvtt", "text", "mov_text", "ass", "ssa"}
+
+
+@dataclass(frozen=True)
+class _Timing:
+    """How a format writes the line with a cue's times."""
+
+    exact: re.Pattern[str]
+    meant: re.Pattern[str]
+    example: str
+
+
+_ARROW = _Timing(
+    re.compile(rf"({_TIME})\s*-+>\s*({_TIME})(?:\s|$)"),
+    re.compile(r"-?\d+:\S*\s*-->"),
+    "00:01:02,500 --> 00:01:04,000",
+)
+_COMMA = _Timing(
+    re.compile(rf"({_SBV_TIME})\s*,\s*({_SBV_TIME})$"),
+    re.compile(r"-?\d+:\d+:\d+\.\d+\s*,\s*\S*$|\S+\s*,\s*\d+:\d+:\d+(?:[.,]\d+)?$"),
+    "0:01:02.500,0:01:04.000",
+)
 
 
 @dataclass(frozen=True)
@@ -39,49 +61,62 @@ class Cue:
     text: str
 
 
+@dataclass(frozen=True)
+class Subtitles:
+    """A text track of a video."""
+
+    cues: Sequence[Cue]
+    translated: bool = False  # it and the sound are marked as in different languages
+
+
+NO_SUBTITLES = Subtitles(())
+
+
 def parse_subtitles(data: bytes, encoding: str | None = None) -> list[Cue]:
-    """The cues of an SRT, WebVTT or ASS file, in time order, each as one line of plain text.
+    """The cues of an SRT, WebVTT, ASS or SBV file, in time order, each as one line of plain text.
 
     `encoding` names a legacy encoding. A file that is marked as Unicode is read as Unicode regardless.
     """
     if len(data) > MAX_SUBTITLE_BYTES:
         raise MediaError(f"The subtitle file is over {MAX_SUBTITLE_BYTES >> 20} MiB; is it the right file?")
     text = _decode(data, encoding)
-    cues = _tidy(_ass_cues(text) if _ASS_EVENTS.search(text) else _arrow_cues(text))
+    cues = _tidy(_ass_cues(text) if _ASS_EVENTS.search(text) else _plain_cues(text))
     if not cues:
-        raise MediaError("The subtitle file holds no timed text; give an SRT, WebVTT or ASS file.")
+        raise MediaError("The subtitle file holds no timed text; give an SRT, WebVTT, ASS or SBV file.")
     return cues
 
 
-def embedded_cues(path: Path, info: MediaInfo) -> list[Cue]:
-    """The cues of the text track most likely to be a full transcript; empty if there is none."""
+def embedded_subtitles(path: Path, info: MediaInfo) -> Subtitles:
+    """The text track most likely to be a full transcript. It has no cues if there is none."""
     with open_media(path) as container:
-        tracks: dict[Stream, list[Cue]] = {s: [] for s in container.streams.subtitles if _is_full_text(s)}
+        packets: dict[Stream, list[tuple[float, float, bytes]]] = {
+            track: [] for track in container.streams.subtitles if _is_full_text(track)
+        }
+        for packet in demux(container, *packets) if packets else ():
+            if packet.pts is not None and packet.time_base:
+                start_s = float(packet.pts * packet.time_base) - info.origin_s
+                end_s = start_s + float((packet.duration or 0) * packet.time_base)
+                if end_s >= 0:
+                    packets[packet.stream].append((max(start_s, 0), end_s, bytes(packet)))
+        tracks = {track: cues for track in packets if (cues := _spoken_cues(track, packets[track]))}
         if not tracks:
-            return []
-        try:
-            for packet in demux(container, *tracks):
-                if packet.pts is not None and packet.time_base:
-                    start_s = float(packet.pts * packet.time_base) - info.origin_s
-                    end_s = start_s + float((packet.duration or 0) * packet.time_base)
-                    if end_s >= 0:
-                        text = _packet_lines(bytes(packet), packet.stream.codec_context.name)
-                        tracks[packet.stream].append(Cue(max(start_s, 0), end_s, text))
-        except MediaError:
-            return []  # Transcribing the sound beats a track in an unknown encoding.
-
-        audio = container.streams.best("audio")
+            return NO_SUBTITLES
+        sound = sound_tracks(container)[:1]
         most = max(map(len, tracks.values()))
         best = max(
             tracks,
             key=lambda track: (
                 2 * len(tracks[track]) >= most,
-                audio is not None and track.language == audio.language,
+                any(track.language == main.language for main in sound),
                 Disposition.default in track.disposition,
                 len(tracks[track]),
             ),
         )
-        return _tidy(tracks[best])
+        return Subtitles(_tidy(tracks[best]), any(differ_in_language(best, main) for main in sound))
+
+
+def embedded_cues(path: Path, info: MediaInfo) -> list[Cue]:
+    return list(embedded_subtitles(path, info).cues)
 
 
 def sidecar(video_path: Path) -> Path | None:
@@ -137,17 +172,18 @@ def _decode(data: bytes, encoding: str | None = None) -> str:
     return "\n".join(line.strip() for line in lines)
 
 
-def _arrow_cues(text: str) -> Iterator[Cue]:
-    """SRT or WebVTT. pysubs2 would keep WebVTT's notes and cue names, and lose "{x}" and "a < b > c"."""
+def _plain_cues(text: str) -> Iterator[Cue]:
+    """SRT, WebVTT or SBV. pysubs2 would keep WebVTT's notes and cue names, and lose "{x}" and "a < b > c"."""
     lines = text.strip().split("\n")
+    form = next((form for line in lines for form in (_ARROW, _COMMA) if form.exact.match(line)), _ARROW)
     timings = []
     for row, line in enumerate(lines):
-        if timing := _TIMING.match(line):
+        if timing := form.exact.match(line):
             timings.append((row, timing))
-        elif _MEANT_AS_TIMING.match(line):
+        elif form.meant.match(line):
             raise MediaError(
                 f"The subtitle file has a time that cannot be read: {line[:60]!r}. "
-                "Write it like 00:01:02,500 --> 00:01:04,000."
+                f"Write it like {form.example}."
             )
     if not timings:
         return
@@ -156,7 +192,7 @@ def _arrow_cues(text: str) -> Iterator[Cue]:
     next_rows = [row for row, _ in timings[1:]] + [len(lines)]
     for (row, timing), next_row in zip(timings, next_rows, strict=True):
         body = lines[row + 1 : next_row]
-        if next_row < len(lines):
+        if next_row < len(lines) and form is _ARROW:
             body = _without_next_label(body, numbered)
         first, *rest = "\n".join(body).split("\n\n")
         kept = [first, *(part for part in rest if not (is_vtt and _VTT_NON_CUE.match(part.lstrip())))]
@@ -190,6 +226,16 @@ def _is_full_text(track: Stream) -> bool:
     return (
         is_text and Disposition.forced not in track.disposition and not title.startswith(("forced", "signs"))
     )
+
+
+def _spoken_cues(track: Stream, packets: Iterable[tuple[float, float, bytes]]) -> list[Cue]:
+    codec = track.codec_context.name
+    try:
+        cues = [Cue(start_s, end_s, _packet_lines(payload, codec)) for start_s, end_s, payload in packets]
+    except MediaError:
+        return []  # Transcribing the sound beats a track in an unknown encoding.
+    cues = [cue for cue in cues if cue.text]
+    return [] if is_telemetry([cue.text for cue in cues]) else cues
 
 
 def _packet_lines(payload: bytes, codec: str) -> str:

@@ -11,12 +11,14 @@ from motion.probe import probe
 from motion.subtitles.cues import (
     MAX_SUBTITLE_BYTES,
     Cue,
-    embedded_cues,
+    Subtitles,
+    embedded_subtitles,
     parse_subtitles,
     sidecar,
     to_srt,
     to_vtt,
 )
+from motion.subtitles.telemetry import is_telemetry
 from tests.clips import tone, write_audio
 
 SRT = """1
@@ -64,6 +66,16 @@ Comment: 0,0:00:00.00,0:00:04.00,Default,,0,0,0,,never shown
 Dialogue: 0,0:00:01.00,0:00:02.50,Default,,0,0,0,,{\an8\pos(1,2)}Le café {\i1}coûte{\i0}\N3\h€
 Dialogue: 1,0:00:01.00,0:00:02.50,Glow,,0,0,0,,{\blur3}Le café coûte\N3\h€
 """
+SBV = """0:00:01.000,0:00:02.500
+Le café coûte
+3 €
+
+0:00:02.000,0:00:04.000
+42
+
+1:00:05.250,1:00:06.000
+if a <b and c> d & {x} in C:\\new
+"""
 CUES = [
     Cue(1.0, 2.5, "Le café coûte 3 €"),
     Cue(2.0, 4.0, "42"),
@@ -74,7 +86,9 @@ CUES = [
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n", " \n"])
 @pytest.mark.parametrize(
-    ("text", "cues"), [(SRT, CUES), (VTT, CUES), (ASS, CUES[:2])], ids=["srt", "vtt", "ass"]
+    ("text", "cues"),
+    [(SRT, CUES), (VTT, CUES), (ASS, CUES[:2]), (SBV, CUES)],
+    ids=["srt", "vtt", "ass", "sbv"],
 )
 def test_every_way_of_saving_gives_the_same_cues(text, cues, newline, encoding):
     assert parse_subtitles(text.replace("\n", newline).encode(encoding)) == cues
@@ -108,6 +122,7 @@ def test_a_legacy_encoding_is_named_or_refused_but_never_guessed():
         (b"", None, "no timed text"),
         (b"Just some notes.", None, "no timed text"),
         (SRT.replace("00:00:04,000", "four").encode(), None, "00:00:02,000 --> four"),
+        (SBV.replace("0:00:04.000", "four").encode(), None, "0:00:02.000,four.* like 0:01:02.500,"),
         (SRT.encode(), "klingon", "not a text encoding"),
         (SRT.encode(), "base64", "not a text encoding"),
         ("00:01.000 --> 00:02.000\n会議".encode("iso2022_jp"), None, "pass its encoding"),
@@ -157,7 +172,7 @@ def test_exports_read_back(texts, first_ms):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.sampled_from([SRT, VTT, ASS]), st.integers(0, 400), st.integers(0, 30), st.binary(max_size=4))
+@given(st.sampled_from([SRT, VTT, ASS, SBV]), st.integers(0, 400), st.integers(0, 30), st.binary(max_size=4))
 def test_a_damaged_file_gives_cues_or_a_media_error(text, at, lost, junk):
     data = text.encode()
     try:
@@ -172,6 +187,7 @@ def test_a_damaged_file_gives_cues_or_a_media_error(text, at, lost, junk):
     [
         (["Talk [1].de.srt", "Talk [1].en-GB.vtt", "talk [1].SRT"], "talk [1].SRT"),
         (["Talk [1].de.srt", "Talk [1].en-GB.vtt"], "Talk [1].en-GB.vtt"),
+        (["Other.srt", "Talk [1].sbv"], "Talk [1].sbv"),
         (["Talk [1].mp4.ass"], "Talk [1].mp4.ass"),
         (["Talk [1].en.forced.srt", "Talk [1].part2.srt", "Talk [1]2.srt", "en.srt", "Talk [1].txt"], None),
     ],
@@ -206,7 +222,7 @@ def with_tracks(folder, tracks):
         for stream, packet in packets:
             packet.stream = stream
             output.mux(packet)
-    return embedded_cues(folder / "tracks.mkv", probe(folder / "tracks.mkv"))
+    return embedded_subtitles(folder / "tracks.mkv", probe(folder / "tracks.mkv"))
 
 
 def test_the_full_track_in_the_spoken_language_is_chosen(tmp_path):
@@ -216,9 +232,39 @@ def test_the_full_track_in_the_spoken_language_is_chosen(tmp_path):
         ("fre", False, [b"un", b"deux", b"trois"]),
         ("eng", False, [b"<i>one</i>", b"a < b"]),
     ]
-    assert with_tracks(tmp_path, tracks) == [Cue(0, 1, "one"), Cue(1, 2, "a < b")]
+    assert with_tracks(tmp_path, tracks) == Subtitles([Cue(0, 1, "one"), Cue(1, 2, "a < b")])
 
 
 @pytest.mark.parametrize("tracks", [[], [("eng", True, [b"sign"])], [("fre", False, [b"caf\xe9 noir"])]])
 def test_no_track_is_better_than_a_forced_or_garbled_one(tmp_path, tracks):
-    assert with_tracks(tmp_path, tracks) == []
+    assert not with_tracks(tmp_path, tracks).cues
+
+
+def test_telemetry_and_garbage_give_way_to_a_translation(tmp_path):
+    tracks = [
+        ("eng", False, [b"F/2.8, SS 500, ISO %d, H 3%d.0m" % (100 * n, n) for n in range(4)]),
+        ("eng", False, [b"\xb5\x62\xff"] * 4),
+        ("fre", False, [b"un"]),
+    ]
+    assert with_tracks(tmp_path, tracks) == Subtitles([Cue(0, 1, "un")], translated=True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("FrameCnt: {n}, DiffTime: 33ms [iso: 100] [color_md: default] [latitude: 5{n}.1]", True),
+        ("$GPRMC,12351{n},A,4807.038,N,01131.000,E,022.4,084.4,230394,003.1,W*6A", True),
+        ("4{n} km/h 21:30:0{n} High Street", True),
+        ("2026-06-14 21:30:0{n}", True),
+        ("Line {n}.", False),
+        ("And so we come to verse {n} of chapter 12, which you all know.", False),
+    ],
+)
+def test_telemetry_is_a_form_filled_with_numbers(pattern, expected):
+    assert is_telemetry([pattern.format(n=n) for n in range(6)]) == expected
+
+
+def test_talk_about_figures_is_not_telemetry():
+    assert not is_telemetry(
+        ["Take 12 from 40.", "That leaves 28, not 32.", "Half of 28 is 14.", "So 14 and 3."]
+    )

@@ -4,7 +4,8 @@ import { upload } from "./api.js";
 import { h, iconButton, notice, put } from "./dom.js";
 import { percent } from "./format.js";
 
-const SUBTITLES = /\.(srt|vtt|ass|ssa)$/i;
+const SUBTITLES = /\.(srt|vtt|ass|ssa|sbv)$/i;
+const UNRELATED = 3;
 const stem = (file) => file.name.replace(/\.[^.]*$/, "").toLowerCase();
 
 /** Fires `uploaded` for each file that the server took. */
@@ -51,16 +52,33 @@ function enqueue(file, subtitles) {
   });
 }
 
-/** Subtitles go with the video of their name (`talk.en.srt` with `talk.mp4`), or with the only video. */
+/** How well a subtitle file's name fits a video's, from 0 (the same) to UNRELATED. */
+function misfit(file, video) {
+  const name = stem(file);
+  if (name === stem(video) || name === video.name.toLowerCase()) return 0;
+  if (!name.startsWith(`${stem(video)}.`)) return UNRELATED;
+  return /^(en|eng|english)([-_.]|$)/.test(name.slice(stem(video).length + 1)) ? 1 : 2;
+}
+
+/** Each video gets the subtitles that fit its name best. Only a lone video takes a file of another name. */
 export function addFiles(files) {
   const videos = files.filter((file) => !SUBTITLES.test(file.name));
+  const offers = files
+    .filter((file) => SUBTITLES.test(file.name))
+    .map((file) => {
+      // `talk.2.en.srt` belongs to `talk.2.mp4` rather than to `talk.mp4`.
+      const [video] = videos
+        .filter((video) => misfit(file, video) < UNRELATED || videos.length === 1)
+        .sort((a, b) => stem(b).length - stem(a).length || misfit(file, a) - misfit(file, b));
+      return { file, video, misfit: video ? misfit(file, video) : UNRELATED };
+    })
+    .sort((a, b) => a.misfit - b.misfit);
   const paired = new Map();
-  for (const file of files.filter((file) => SUBTITLES.test(file.name))) {
-    const video =
-      videos.find((video) => stem(video) === stem(file)) ??
-      videos.find((video) => stem(file).startsWith(`${stem(video)}.`) || videos.length === 1);
+  for (const { file, video } of offers) {
     if (!video)
       uploadList.append(refusal(file, "Add subtitles together with their video, under the same name."));
+    else if (stem(file).endsWith(".forced"))
+      uploadList.append(refusal(file, "Left out, since forced subtitles hold only part of the speech."));
     else if (paired.has(video))
       uploadList.append(refusal(file, `Left out, since ${paired.get(video).name} is used.`));
     else paired.set(video, file);

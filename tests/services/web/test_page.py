@@ -264,3 +264,30 @@ def test_the_api_page_runs_its_examples(page, video, tmp_path):
         call.get_by_role("button", name="Execute").click()
         expect(call.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
     expect(call.locator(".live-responses-table")).to_contain_text('"collection": null')
+
+
+PAIR = """async (names) => {
+    const { addFiles, uploadList } = await import(document.querySelector("script[type=module]").src
+        .replace(/[^/]*$/, "uploads.js"));
+    const sent = {};
+    XMLHttpRequest.prototype.send = function (form) {
+        sent[form.get("file").name] = form.get("subtitles")?.name ?? null;
+        this.dispatchEvent(new Event("error"));
+    };
+    addFiles(names.map((name) => new File(["x"], name)));
+    while (uploadList.querySelector(".upload")) await new Promise(requestAnimationFrame);
+    return sent;
+}"""
+
+
+def test_the_subtitles_named_after_a_video_go_with_it(page):
+    page.goto("/")
+    for subtitles, expected in [
+        (["other.srt", "talk.de.srt", "Talk.sbv"], {"talk.mp4": "Talk.sbv"}),
+        (["other.srt", "talk.de.srt", "talk.en.vtt"], {"talk.mp4": "talk.en.vtt"}),
+        (["captions.sbv"], {"talk.mp4": "captions.sbv"}),
+        (["talk.en.forced.srt"], {"talk.mp4": None}),
+        (["other.srt", "talk.2.en.srt"], {"talk.mp4": None, "talk.2.mp4": "talk.2.en.srt"}),
+        (["talk.mp4.srt"], {"talk.mkv": None, "talk.mp4": "talk.mp4.srt"}),
+    ]:
+        assert page.evaluate(PAIR, [*subtitles, *expected]) == expected

@@ -5,11 +5,15 @@ class EndpointError(RuntimeError):
     """A model endpoint is down, too slow or refuses the request: the operator can mend it."""
 
 
-class ContextOverflowError(EndpointError):
+class RefusalError(EndpointError):
+    """The endpoint is up, so the same request would fail again however long one waited."""
+
+
+class ContextOverflowError(RefusalError):
     """The prompt does not fit the endpoint, so a smaller one may."""
 
 
-class ModelOutputError(EndpointError):
+class ModelOutputError(RefusalError):
     """A model kept writing empty, malformed or looping text."""
 
 

@@ -13,10 +13,11 @@ from memory.catalog.contents import ALWAYS, Contents
 from memory.catalog.database import open_database
 from memory.catalog.videos import Catalog, new_id
 from memory.embedding.embedders import PictureEmbedder, TextEmbedder
-from memory.errors import ConflictError, UnknownVideoError
+from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
 from memory.files.folder import DataFolder
 from memory.motion_database import MotionDatabase
 from memory.records import Filter, Page, Passage, Span, Still, TextKind, Vectors, Video
+from memory.removal import remove_video
 from memory.search.passages import split_for_retrieval, under_title
 from memory.search.scan import Scanner, Sketched
 from memory.timeline import Timeline
@@ -146,8 +147,9 @@ class Library:
         self._forgetters.append(forget)
 
     def delete(self, video_id: str) -> None:
-        self.catalog.remove(video_id)
+        remove_video(self.folder, self.catalog, video_id)
         self._purge(video_id)
+        self.folder.keep_spare()
 
     def tidy(self) -> None:
         """Call this now and then. A deleted video is purged in two rounds, as work on it may end late."""
@@ -157,20 +159,26 @@ class Library:
         self.folder.sweep()
         deleted = set(self.catalog.pending_deletions())
         for video_id in deleted:
-            self._purge(video_id)
-            if video_id in self._deleted_before:
+            if self._purge(video_id) and video_id in self._deleted_before:
                 self.catalog.finish_deletion(video_id)
         self._deleted_before = deleted
+        self.catalog.scrub()
+        self.folder.keep_spare()
 
     def close(self) -> None:
         self.motion_database.close()
         self._engine.dispose()
 
-    def _purge(self, video_id: str) -> None:
+    def _purge(self, video_id: str) -> bool:
+        """False if its vectors must wait for ChromaDB."""
         for forget in self._forgetters:
             forget(video_id)
         self.folder.remove(video_id)
-        self.motion_database.remove(video_id)
+        try:
+            self.motion_database.remove(video_id)
+        except IndexUnavailableError:
+            return False
+        return True
 
     def _restore(self, video_id: str, *, serving: bool) -> None:
         self.motion_database.put_motion(video_id, self.contents.blocks(video_id), serving=serving)

@@ -5,6 +5,7 @@ own descriptor and field.
 """
 
 import base64
+import logging
 import shutil
 import zlib
 from bisect import bisect_right
@@ -26,6 +27,8 @@ from memory.records import Hit, Span, Vectors, block_id
 from memory.search.sketches import alike_runs
 from motion.descriptor import DESCRIPTOR_LENGTH, describe_block
 from motion.records import FIELD_SHAPE, Block
+
+log = logging.getLogger(__name__)
 
 SERVER_TIMEOUT_S = 120.0
 EMBEDDED_BATCH = 64  # embedded, ChromaDB holds the GIL while it writes, which stalls every request
@@ -58,6 +61,15 @@ def _explained() -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def _dispensable() -> Iterator[None]:
+    """For what a question can do without, as the catalog has the same blocks and pages."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("Going on without the vector index (%s)", type(error.__cause__ or error).__name__)
+
+
 class MotionDatabase:
     @_explained()
     def __init__(self, location: Path | str) -> None:
@@ -88,12 +100,13 @@ class MotionDatabase:
             self._batch_size if serving else self._largest_batch,
         )
 
-    @_explained()
     def fetch_gop(self, video_id: str, blocks: Sequence[Block]) -> list[Block]:
-        """GOPAgen's `fetchGOP`: these blocks, each with its motion field from the database."""
-        ids = sorted(self._runs.get(where={"video_id": video_id}, include=[])["ids"], key=_start_ms)
-        places = {bisect_right(ids, round(block.start_s * 1000), key=_start_ms) for block in blocks}
-        runs = self._read([ids[place - 1] for place in places if place])
+        """GOPAgen's `fetchGOP`: these blocks, each with its field from the database. None if it is down."""
+        runs = []
+        with _dispensable():
+            ids = sorted(self._runs.get(where={"video_id": video_id}, include=[])["ids"], key=_start_ms)
+            places = {bisect_right(ids, round(block.start_s * 1000), key=_start_ms) for block in blocks}
+            runs = self._read([ids[place - 1] for place in places if place])
         fields = {float(block["start_s"]): block["field"] for _, run in runs for block in run}
         return [replace(block, field=fields[block.start_s]) for block in blocks if block.start_s in fields]
 
@@ -110,7 +123,8 @@ class MotionDatabase:
             "pages": [block_id(video_id, page.start_s) for page in pages] or None,
         }
         vector = np.mean([describe_block(block) for block in blocks], axis=0)
-        self._put(self._slices, [f"{block_id(video_id, blocks[0].start_s)}:{level}"], [vector], [place])
+        with _dispensable():
+            self._put(self._slices, [f"{block_id(video_id, blocks[0].start_s)}:{level}"], [vector], [place])
 
     @_explained()
     def moving_like(self, block: Block, video_ids: Sequence[str] | None, count: int) -> list[Hit]:

@@ -57,7 +57,8 @@ class Video:
     id: str
     sha256: str
     name: str
-    collection: str | None
+    collections: list[str]
+    """In the order in which it joined them."""
     recorded_at: datetime | None
     status: Status
     stage: str
@@ -73,6 +74,10 @@ class Video:
     embedders: str
     revision: int
     """Rises whenever the video's contents change, so that every process can keep a cache."""
+    answerable: bool = False
+    """An ingest has finished. Another, as for new subtitles, does not take that away."""
+    waiting: str | None = None
+    """The outage that its ingest is waiting out."""
 
     @property
     def span(self) -> Span:

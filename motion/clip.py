@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from motion.decoding.container import open_media
 from motion.decoding.packets import TOLERANCE_S, open_packets
 from motion.decoding.render import Renderer
-from motion.errors import MediaError
+from motion.errors import MediaError, MissingMediaError
 from motion.frames import FrameReader
 from motion.records import MediaInfo
 from motion.times import clock
@@ -32,8 +32,18 @@ _BT709 = 1
 Encoded = Iterator[tuple[float, list["av.Packet[Any]"]]]
 
 
-def write_clip(path: str | Path, info: MediaInfo, start_s: float, end_s: float, out_path: str | Path) -> None:
-    """Write the range as H.264 and AAC, as displayed and at most 1080p. It is trimmed to the video."""
+def write_clip(
+    path: str | Path,
+    info: MediaInfo,
+    start_s: float,
+    end_s: float,
+    out_path: str | Path,
+    wanted: Path | None = None,
+) -> None:
+    """Write the range as H.264 and AAC, as displayed and at most 1080p. It is trimmed to the video.
+
+    Removing the file `wanted` stops the work, and leaves no clip.
+    """
     if not (start_s < end_s and start_s < info.duration_s and end_s > 0):
         raise MediaError(
             f"The range is empty or outside the video. Choose times from 0 to {clock(info.duration_s)}."
@@ -51,6 +61,8 @@ def write_clip(path: str | Path, info: MediaInfo, start_s: float, end_s: float, 
                 )
             for _, packets in heapq.merge(*parts, key=lambda part: part[0]):
                 output.mux(packets)
+                if wanted and not wanted.exists():
+                    raise MissingMediaError("The clip is no longer wanted.")
     except BaseException:
         Path(out_path).unlink(missing_ok=True)
         raise

@@ -33,11 +33,12 @@ class DecoderPool:
 
     A call fails if it reads no packet for `patience_s`. Each decoder has an executor to itself,
     because an executor that loses one process fails every call that it holds.
+    With `niceness`, the decoders give way to other processes.
     """
 
-    def __init__(self, workers: int | None = None, *, patience_s: float = 600.0) -> None:
+    def __init__(self, workers: int | None = None, *, patience_s: float = 600.0, niceness: int = 0) -> None:
         self.workers = workers or usable_cores()
-        self._patience_s = patience_s
+        self._patience_s, self._niceness = patience_s, niceness
         self._callers = ThreadPoolExecutor(self.workers, thread_name_prefix="decoder")
         self._lock = threading.Lock()
         self._closed = False
@@ -71,7 +72,7 @@ class DecoderPool:
                         context=LokyContext(),  # importing joblib puts its own in place of the default
                         timeout=_IDLE_S,
                         initializer=_start_decoder,
-                        initargs=(os.getpid(),),
+                        initargs=(os.getpid(), self._niceness),
                         env=_ONE_THREAD,
                     )
                 future: Future[T] = self._executors[slot].submit(_watched, self._patience_s, fn, args, kwargs)
@@ -87,12 +88,14 @@ class DecoderPool:
             self._free.put(slot)
 
 
-def _start_decoder(parent_pid: int) -> None:
+def _start_decoder(parent_pid: int, niceness: int) -> None:
     def exit_with_parent() -> None:
         while os.getppid() == parent_pid:
             time.sleep(0.5)
         os._exit(1)
 
+    if niceness and hasattr(os, "nice"):
+        os.nice(niceness)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then closes the pool
     threading.Thread(target=exit_with_parent, daemon=True).start()
 

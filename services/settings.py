@@ -99,6 +99,7 @@ class Settings(BaseSettings):
     concurrent_ingests: PositiveInt = 1
     max_upload_gb: PositiveFloat = 200
     reserve_gb: Annotated[float, Field(ge=0)] = 1
+    clip_cache_gb: Annotated[float, Field(ge=0)] = 1
     max_queued_videos: PositiveInt = 10_000
     max_questions: PositiveInt = 128
 

@@ -135,5 +135,12 @@ def respond(body, text):
     return httpx2.Response(200, json={"choices": [choice], "usage": usage})
 
 
+def raising(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
 def fake_models(endpoint):
     return Models(ColourEmbedder(), WordEmbedder(), Silent(), Silent(), endpoint.transport)

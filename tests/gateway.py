@@ -2,7 +2,8 @@
 
 import json
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import av
 import chromadb
@@ -49,6 +50,24 @@ def ended(client, video_id, seconds=90):
         return video["status"] in ("ready", "failed") and video
 
     return eventually(check, seconds)
+
+
+def waiting(client, video_id):
+    """The outage that a video's ingest waits out, once there is one."""
+    return eventually(lambda: client.get(f"/videos/{video_id}").json()["waiting"])
+
+
+def refused(response, status, cause):
+    return (response.status_code, cause in response.json()["detail"]) == (status, True)
+
+
+@contextmanager
+def leaving(client, method, path, body=None):
+    """Sends a request, and hangs up at the end without reading its reply."""
+    with closing(HTTPConnection(client.base_url.host, client.base_url.port)) as connection:
+        headers = {"content-type": "application/json", "authorization": client.headers["authorization"]}
+        connection.request(method, path, body and json.dumps(body), headers)
+        yield connection
 
 
 def findings(client, video_id):

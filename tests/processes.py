@@ -96,41 +96,50 @@ def postgres_programs():
     return found and Path(found).resolve().parent
 
 
+class Server(ExitStack):
+    """A program that serves at `url` while this is open, but for the times when it is `down`."""
+
+    def __init__(self, url, command, answers, stop_signal, **options):
+        super().__init__()
+        self.url, self._command, self._answers = url, command, answers
+        self._stop_signal, self._options = stop_signal, options | {"stdout": subprocess.DEVNULL}
+
+    @contextmanager
+    def down(self):
+        self.close()
+        yield
+        self.start()
+
+    def start(self):
+        process = self.enter_context(subprocess.Popen(self._command, **self._options))
+        self.callback(process.send_signal, self._stop_signal)
+        eventually(self._answers)
+        return self
+
+
 @contextmanager
 def postgres():
-    """Yields the URL of a new server. PostgreSQL refuses to run as root."""
-    programs, port = postgres_programs(), _free_port()
+    """Yields a new `Server`. PostgreSQL refuses to run as root."""
+    programs, port = postgres_programs(), str(_free_port())
     with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        options = {"cwd": folder, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:
             shutil.chown(folder, "nobody")
             options["user"] = "nobody"
-        create = [
-            programs / "initdb",
-            "-D",
-            "data",
-            "-U",
-            "gopzoom",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-sync",
-        ]
-        subprocess.run(create, check=True, **options)
-        run = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
-        with subprocess.Popen(run, **options) as server:
-            try:
-                ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
-                eventually(lambda: subprocess.run(ready).returncode == 0)
-                yield f"postgresql://gopzoom@127.0.0.1:{port}/postgres"
-            finally:
-                server.send_signal(signal.SIGINT)
+        create = [programs / "initdb", "-D", "data", "-U", "gopzoom", "-A", "trust", "-E", "UTF8", "-N"]
+        subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
+        run = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+        ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", port]
+        url = f"postgresql://gopzoom@127.0.0.1:{port}/postgres"
+        with Server(
+            url, run, lambda: not subprocess.run(ready).returncode, signal.SIGINT, **options
+        ) as server:
+            yield server.start()
 
 
 @contextmanager
 def chroma_server(folder):
-    """Yields its URL."""
+    """Yields a `Server`."""
     url = f"http://127.0.0.1:{(port := _free_port())}"
     program = [sys.executable, "-c", "from chromadb.cli.cli import app; app()"]
     arguments = ["run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
@@ -139,21 +148,19 @@ def chroma_server(folder):
         with suppress(httpx2.TransportError):
             return httpx2.get(f"{url}/api/v2/heartbeat", trust_env=False).is_success
 
-    with subprocess.Popen([*program, *arguments], stdout=subprocess.DEVNULL) as server:
-        try:
-            eventually(answers)
-            yield url
-        finally:
-            server.kill()
+    with Server(url, [*program, *arguments], answers, signal.SIGKILL) as server:
+        yield server.start()
 
 
 @contextmanager
 def shared_site(folder, **variables):
+    """A `Site` on two servers, which it has as `database` and `chroma`."""
     with (
-        postgres() as database_url,
-        chroma_server(folder / "chroma-server") as chroma_url,
-        Site(folder, GOPZOOM_DATABASE_URL=database_url, GOPZOOM_CHROMA_URL=chroma_url, **variables) as site,
+        postgres() as database,
+        chroma_server(folder / "chroma-server") as chroma,
+        Site(folder, GOPZOOM_DATABASE_URL=database.url, GOPZOOM_CHROMA_URL=chroma.url, **variables) as site,
     ):
+        site.database, site.chroma = database, chroma
         yield site
 
 

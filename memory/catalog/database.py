@@ -1,14 +1,20 @@
 """Opens the catalog's database, SQLite or PostgreSQL, and brings its schema up to date."""
 
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import sqlalchemy as sa
 
 from memory.errors import FolderError
 
-REVISION = "0002"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
+REVISION = "0003"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
 MIGRATION_LOCK = 0x60F200
+SCRUB_WAIT_S = 2.0  # for readers to finish; writers are held up meanwhile
+# SQLite reports a quota, and a disk too full for its shared memory, as an I/O error.
+SQLITE_NO_SPACE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+# A connection, a read-only standby, a rollback, resources, a shutdown, and the server's disk.
+POSTGRES_OUTAGES = ("08", "25006", "40", "53", "57", "58")
 
 
 def open_database(url: str) -> sa.Engine:
@@ -27,6 +33,32 @@ def open_database(url: str) -> sa.Engine:
             "Check its database and its disk, or restore a backup."
         ) from None
     return engine
+
+
+def lacks_space(error: sa.exc.DBAPIError) -> bool:
+    """Whether room in the data folder may mend this failure."""
+    return getattr(error.orig, "sqlite_errorname", "").startswith(SQLITE_NO_SPACE)
+
+
+def is_unavailable(error: Exception) -> bool:
+    """Whether a statement failed for the state of the database, so that it may work later."""
+    if not isinstance(error, sa.exc.DBAPIError):
+        return isinstance(error, sa.exc.TimeoutError)
+    if isinstance(error.orig, sqlite3.Error):
+        return lacks_space(error) or getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+    if state := getattr(error.orig, "sqlstate", None):
+        return bool(state.startswith(POSTGRES_OUTAGES))
+    return error.connection_invalidated or isinstance(error, sa.exc.OperationalError)
+
+
+def empty_log(engine: sa.Engine) -> None:
+    """SQLite's write-ahead log keeps old pages readable. A long reader, as a backup is, may prevent this."""
+    if engine.dialect.name == "sqlite":
+        with (
+            suppress(sqlite3.OperationalError),
+            closing(sqlite3.connect(engine.url.database or "", timeout=SCRUB_WAIT_S)) as connection,
+        ):
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _engine(address: sa.URL) -> sa.Engine:

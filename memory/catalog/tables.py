@@ -37,7 +37,6 @@ videos = sa.Table(
     _column("id", sa.String, primary_key=True),
     _column("sha256", sa.String, unique=True),
     _column("name", sa.Text),
-    sa.Column("collection", sa.Text),
     sa.Column("recorded_at", sa.String),  # ISO 8601 with its offset, as it is shown
     sa.Column("recorded_epoch_s", sa.Double),  # the same moment, to filter on
     _column("added_epoch_s", sa.Double),
@@ -53,6 +52,18 @@ videos = sa.Table(
     _column("embedders", sa.String),
     _column("revision", sa.Integer),
     sa.Column("sketched", sa.Integer),  # rises with each change to its sketches; null until it has them all
+    _column("answerable", sa.Boolean, server_default=sa.false()),
+    sa.Column("waiting", sa.Text),
+    sa.Column("waiting_epoch_s", sa.Double),  # since when
+    sa.Column("due_epoch_s", sa.Double),  # when to try again
+)
+collections = sa.Table(
+    "collections",
+    metadata,
+    _column("id", sa.Integer, primary_key=True),
+    _video_id(),
+    _column("name", sa.Text, index=True),
+    sa.UniqueConstraint("video_id", "name"),
 )
 blocks = _timed("blocks", _column("data", sa.LargeBinary))
 # A still that looks the same as the one before it has no vector of its own.

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -11,13 +12,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from memory.catalog import tables
-from memory.catalog.tables import videos
-from memory.errors import UnknownVideoError
+from memory.catalog.contents import IDS_AT_ONCE
+from memory.catalog.database import empty_log
+from memory.catalog.tables import collections, videos
+from memory.errors import UnknownCollectionError, UnknownVideoError
 from memory.records import Filter, Span, Video
 from motion.records import MediaInfo
 
 LATEST_YEAR = 3000  # past this a clock was wrong, and adding to its time could overflow
 UNFINISHED = videos.c.status.in_(["queued", "processing"])
+NOT_WAITING = {"waiting": None, "waiting_epoch_s": None, "due_epoch_s": None}
+SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 2.0, 30.0
 
 
 def new_id() -> str:
@@ -26,7 +31,14 @@ def new_id() -> str:
 
 def queued() -> dict[str, Any]:
     """The values that start a new attempt at ingest."""
-    return {"status": "queued", "stage": "queued", "progress": 0.0, "error": None, "run": new_id()}
+    return {
+        "status": "queued",
+        "stage": "queued",
+        "progress": 0.0,
+        "error": None,
+        "run": new_id(),
+        **NOT_WAITING,
+    }
 
 
 class Catalog:
@@ -60,6 +72,21 @@ class Catalog:
     def with_hash(self, sha256: str) -> Video | None:
         return next(iter(self._select(videos.c.sha256 == sha256)), None)
 
+    def require(self, scope: Filter) -> None:
+        """Refuse a scope that names what is not there. Elsewhere such a name just matches nothing."""
+        if unknown := self.missing(scope.video_ids or ()):
+            raise UnknownVideoError(unknown[0])
+        member = sa.select(collections.c.id).where(collections.c.name == scope.collection).limit(1)
+        if scope.collection is not None and not self._rows(member):
+            raise UnknownCollectionError(scope.collection)
+
+    def missing(self, video_ids: Sequence[str]) -> list[str]:
+        known: set[str] = set()
+        for first in range(0, len(video_ids), IDS_AT_ONCE):
+            query = sa.select(videos.c.id).where(videos.c.id.in_(video_ids[first : first + IDS_AT_ONCE]))
+            known.update(video_id for (video_id,) in self._rows(query))
+        return [video_id for video_id in video_ids if video_id not in known]
+
     def matching(self, scope: Filter, *, limit: int | None = None, offset: int = 0) -> list[Video]:
         """Newest first."""
         return self._select(*self._conditions(scope), limit=limit, offset=offset)
@@ -70,8 +97,10 @@ class Catalog:
         return list(self._rows(query))
 
     def unfinished_runs(self, limit: int, *, among: Collection[str] | None = None) -> dict[str, str]:
-        """The current attempt of each video that waits or is in progress, by id, oldest first."""
-        query = sa.select(videos.c.id, videos.c.run).where(UNFINISHED).order_by(videos.c.added_epoch_s)
+        """The current attempt of each video that is due or in progress, by id, in turn."""
+        due = sa.func.coalesce(videos.c.due_epoch_s, videos.c.added_epoch_s)
+        paused = (videos.c.status == "queued") & (sa.func.coalesce(videos.c.due_epoch_s, 0) > time.time())
+        query = sa.select(videos.c.id, videos.c.run).where(UNFINISHED, ~paused).order_by(due)
         query = query if among is None else query.where(videos.c.id.in_(among))
         return dict(self._rows(query.limit(limit)))
 
@@ -83,13 +112,31 @@ class Catalog:
         """Set columns. With `only_run`, an attempt that was superseded changes nothing."""
         if "recorded_at" in values:
             values |= _recorded(values["recorded_at"])
+        if values.get("status") == "ready":
+            values |= {"answerable": True, **NOT_WAITING}
         current = [videos.c.run == only_run] if only_run else []
         self._run(videos.update().where(videos.c.id == video_id, *current).values(**values))
 
+    def join(self, video_id: str, names: Sequence[str], *, leaving_others: bool = False) -> None:
+        """Put a video into these collections."""
+        left = collections.delete().filter_by(video_id=video_id)
+        self._run(
+            left if leaving_others else left.where(collections.c.name.in_(names)),
+            *(self._insert_once(collections).values(video_id=video_id, name=name) for name in names),
+        )
+
     def fail(self, video_id: str, run: str, reason: str) -> None:
         """End this attempt at ingest, unless it has ended already."""
-        attempt = (videos.c.id == video_id) & (videos.c.run == run) & UNFINISHED
-        self._run(videos.update().where(attempt).values(status="failed", error=reason))
+        self._run(_attempt(video_id, run).values(status="failed", error=reason, **NOT_WAITING))
+
+    def postpone(self, video_id: str, run: str, outage: str) -> None:
+        """End this attempt, and queue another after a pause that grows with the outage's length."""
+        now = time.time()
+        began = self._rows(sa.select(videos.c.waiting_epoch_s).where(videos.c.id == video_id))
+        since = (began and began[0][0]) or now
+        pause_s = min(max((now - since) / 4, SHORTEST_PAUSE_S), LONGEST_PAUSE_S)
+        values = {"waiting": outage, "waiting_epoch_s": since, "due_epoch_s": now + pause_s}
+        self._run(_attempt(video_id, run).values(status="queued", stage="waiting", run=new_id(), **values))
 
     def touch(self, video_id: str) -> None:
         self.update(video_id, revision=videos.c.revision + 1)
@@ -119,6 +166,10 @@ class Catalog:
             self._insert_once(tables.deletions).values(video_id=video_id),
         )
 
+    def scrub(self) -> None:
+        """Leave no copy of deleted or replaced rows in SQLite's files. A later call makes up a failure."""
+        empty_log(self._engine)
+
     def pending_deletions(self) -> list[str]:
         return [video_id for (video_id,) in self._rows(sa.select(tables.deletions.c.video_id))]
 
@@ -147,11 +198,9 @@ class Catalog:
         conditions: list[sa.ColumnElement[bool]] = []
         if scope.video_ids is not None:
             conditions.append(videos.c.id.in_(scope.video_ids))
-            known = {video_id for (video_id,) in self._rows(sa.select(videos.c.id).where(*conditions))}
-            if unknown := [video_id for video_id in scope.video_ids if video_id not in known]:
-                raise UnknownVideoError(unknown[0])
         if scope.collection is not None:
-            conditions.append(videos.c.collection == scope.collection)
+            members = sa.select(collections.c.video_id).where(collections.c.name == scope.collection)
+            conditions.append(videos.c.id.in_(members))
         if scope.sha256:
             conditions.append(videos.c.sha256 == scope.sha256)
         if scope.recorded_after:  # a recording that runs past this moment counts
@@ -164,9 +213,13 @@ class Catalog:
     def _select(
         self, *where: sa.ColumnElement[bool], limit: int | None = None, offset: int = 0
     ) -> list[Video]:
-        query = sa.select(*(videos.c[field.name] for field in fields(Video))).where(*where)
+        query = sa.select(*(videos.c[f.name] for f in fields(Video) if f.name in videos.c)).where(*where)
         query = query.order_by(videos.c.added_epoch_s.desc()).limit(limit).offset(offset)
-        return [_video(row._asdict()) for row in self._rows(query)]
+        theirs = collections.c.video_id.in_(query.with_only_columns(videos.c.id))
+        rows, names = self._rows(query), defaultdict(list)
+        for member in self._rows(collections.select().where(theirs).order_by(collections.c.id)):
+            names[member.video_id].append(member.name)
+        return [_video(row._asdict() | {"collections": names[row.id]}) for row in rows]
 
     def _rows(self, query: sa.Executable) -> Sequence[Any]:
         with self._engine.connect() as connection:
@@ -176,6 +229,10 @@ class Catalog:
         with self._engine.begin() as connection:
             for statement in statements:
                 connection.execute(statement)
+
+
+def _attempt(video_id: str, run: str) -> sa.Update:
+    return videos.update().where(videos.c.id == video_id, videos.c.run == run, UNFINISHED)
 
 
 def _recorded(moment: datetime | None) -> dict[str, Any]:

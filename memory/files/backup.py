@@ -1,15 +1,21 @@
 """Copies a library that is in use. The copy is a data folder, so restoring it takes no tool."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
+from filelock import FileLock, Timeout
 
 from memory.catalog.database import open_database
-from memory.catalog.videos import Catalog
-from memory.errors import FolderError
+from memory.catalog.videos import Catalog, new_id
+from memory.errors import FolderError, is_disk_full
 from memory.files.folder import DataFolder
 from memory.records import Filter
+from memory.removal import remove_video
+
+LOCK = "gopzoom-backup.lock"
 
 
 def back_up(folder: DataFolder, catalog_url: str, target: Path) -> int:
@@ -19,15 +25,37 @@ def back_up(folder: DataFolder, catalog_url: str, target: Path) -> int:
     """
     if target.exists():
         raise FolderError(f"{target} exists already. Name a new folder.")
-    partial = target.with_name(f"{target.name}.part")
-    partial.mkdir(mode=0o700, parents=True)
     try:
-        count = _copy(folder, catalog_url, partial)
-    except BaseException:
-        shutil.rmtree(partial)
-        raise
-    partial.rename(target)
+        _clear_leftovers(target)
+        with _partial(target) as partial:
+            count = _copy(folder, catalog_url, partial)
+            partial.rename(target)
+    except (OSError, sa.exc.OperationalError) as error:
+        cause = "its disk is full" if is_disk_full(error) else getattr(error, "orig", error)
+        raise FolderError(
+            f"The backup to {target} failed: {cause}. Free some space there, or name another place."
+        ) from None
     return count
+
+
+@contextmanager
+def _partial(target: Path) -> Iterator[Path]:
+    """A place for the copy until it is whole, in a new folder beside the target, locked while in use."""
+    (outer := target.with_name(f"{target.name}.{new_id()}.part")).mkdir(mode=0o700, parents=True)
+    try:
+        with FileLock(outer / LOCK):
+            yield outer / "copy"
+    finally:
+        shutil.rmtree(outer, ignore_errors=True)
+
+
+def _clear_leftovers(target: Path) -> None:
+    """Remove what killed backups left beside the target, whatever their names: it may fill the disk."""
+    for lock in target.parent.glob(f"*.{'[0-9a-f]' * len(new_id())}.part/{LOCK}"):
+        with suppress(Timeout, PermissionError):  # still running, or another user's
+            with FileLock(lock, timeout=0):
+                pass
+            shutil.rmtree(lock.parent, ignore_errors=True)
 
 
 def _copy(folder: DataFolder, catalog_url: str, root: Path) -> int:
@@ -46,8 +74,7 @@ def _copy(folder: DataFolder, catalog_url: str, root: Path) -> int:
                 if Catalog(original).has(video_id):
                     raise
             if not Catalog(original).has(video_id):  # deleted meanwhile
-                catalog.remove(video_id)
-                copy.remove(video_id)
+                remove_video(copy, catalog, video_id)
         return sum(catalog.count_by_status().values())
     finally:
         copied.dispose()

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from memory.errors import FolderError
 
 FORMAT_VERSION = 1
 SCRATCH_LIFE_S = 3600
+SPARE_BYTES = 2 << 20  # enough to open the catalog and record a deletion
 
 
 class DataFolder:
@@ -20,6 +21,7 @@ class DataFolder:
         self.scratch = root / "scratch"
         self.cache = root / "cache"
         self.index = root / "chroma"
+        self._spare = root / "spare.bin"
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker = root / "FORMAT"
         if marker.exists() and (found := marker.read_text().strip()) != str(FORMAT_VERSION):
@@ -29,6 +31,8 @@ class DataFolder:
             )
         if not marker.exists():
             self._refuse_foreign_files()
+        elif self.free_bytes() < SPARE_BYTES:
+            self.free_all_that_can_go()
         self.scratch.mkdir(exist_ok=True)
         if not marker.exists():
             self.write(marker, f"{FORMAT_VERSION}\n".encode())
@@ -64,6 +68,22 @@ class DataFolder:
         finally:
             path.unlink(missing_ok=True)
 
+    @contextmanager
+    def exporting(self, video_id: str) -> Iterator[tuple[Path, Path]]:
+        """A new path for a clip, and a mark that lasts until this ends or any process removes the video."""
+        path = self.scratch / f"{video_id}-{uuid.uuid4().hex}.export"
+        (mark := path.with_suffix(".export-wanted")).touch()
+        try:
+            yield path, mark
+        finally:
+            mark.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+
+    def drop_exports(self) -> None:
+        """For the owner as it starts: remove what a killed one was exporting."""
+        for path in self.scratch.glob("*.export*"):
+            path.unlink(missing_ok=True)
+
     def write(self, path: Path, data: bytes) -> None:
         """Write a file whole or not at all."""
         with self.temporary() as partial:
@@ -88,7 +108,11 @@ class DataFolder:
         _sync(self._video(video_id).parent)
 
     def copy_video(self, video_id: str, other: "DataFolder") -> None:
-        shutil.copytree(self._video(video_id), other._video(video_id))
+        """Unlike `shutil.copytree`, this stops at the first failure and raises it as it is."""
+        ours, theirs = self._video(video_id), other._video(video_id)
+        for path in {self.source(video_id), *filter(Path.is_file, ours.rglob("*"))}:
+            (copy := theirs / path.relative_to(ours)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, copy)
 
     def remove(self, video_id: str) -> None:
         with suppress(FileNotFoundError):
@@ -103,6 +127,43 @@ class DataFolder:
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.root).free
+
+    def trim_clips(self, most_bytes: float, keep: Container[Path] = ()) -> None:
+        """Remove clips, the least lately used first, until the rest take no more than this."""
+        clips = self._clips()
+        excess = sum(size for _, size, _ in clips) - most_bytes
+        for _, size, path in clips:
+            if excess > 0 and path not in keep:
+                with suppress(OSError):  # gone already, or open on Windows
+                    path.unlink()
+                excess -= size
+
+    def make_room(self, free_bytes: float, keep: Container[Path] = ()) -> bool:
+        """Whether this much is free, once clips have given way."""
+        if (lacking := free_bytes - self.free_bytes()) <= 0:
+            return True
+        self.trim_clips(sum(size for _, size, _ in self._clips()) - lacking, keep)
+        return self.free_bytes() >= free_bytes
+
+    def keep_spare(self) -> None:
+        """Hold a little space back for the day when the disk is full."""
+        if not self._spare.exists() and self.free_bytes() > 4 * SPARE_BYTES:
+            with suppress(OSError):  # a quota; the next call tries again
+                self.write(self._spare, os.urandom(SPARE_BYTES))  # which no file system can compress
+
+    def free_all_that_can_go(self) -> None:
+        with suppress(OSError):  # as on a disk that is read-only
+            self._spare.unlink(missing_ok=True)
+        self.trim_clips(0)
+
+    def _clips(self) -> list[tuple[float, int, Path]]:
+        """Each one's last use, size and path, in that order."""
+        clips = []
+        for path in self.scratch.glob("*.mp4"):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                clips.append((status.st_atime, status.st_size, path))
+        return sorted(clips)
 
     def _stale(self) -> Iterator[Path]:
         for path in self.scratch.iterdir():

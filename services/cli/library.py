@@ -57,9 +57,16 @@ def ingest_file(client: "Client", file: Path, subtitles: Path | None = None, **f
     from motion.subtitles.cues import sidecar
     from services.hosting.client import ServiceError
 
+    outages = {None}
+
+    def report(video: "Json") -> None:
+        update(video["stage"], video["progress"])
+        if video["waiting"] not in outages:
+            outages.add(video["waiting"])
+            warn(f"Waiting: {file.name}: {video['waiting']}")
+
     with progress_bar(file.name) as update:
-        video = client.upload(file, subtitles or sidecar(file), **fields)
-        video = client.wait(video, lambda video: update(video["stage"], video["progress"]))
+        video = client.wait(client.upload(file, subtitles or sidecar(file), **fields), report)
     if video["status"] == "failed":
         raise ServiceError(409, video["error"])
     for warning in video["warnings"]:
@@ -81,6 +88,7 @@ def list_videos(collection: Collection = None, as_json: JsonFlag = False) -> Non
 
 def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = False) -> None:
     """Remove a video from the library. Your own file is never touched."""
+    from memory.removal import remove_video
     from services.hosting.ownership import OwnedError, own
     from services.settings import load_settings
 
@@ -89,8 +97,7 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
         with own(settings.data_dir):
             # Loading ChromaDB would take longer than all the rest. The next gateway tidies the vectors away.
             folder, catalog = _open_catalog(settings)
-            catalog.remove(catalog.get(video_id).id)
-            folder.remove(video_id)
+            remove_video(folder, catalog, catalog.get(video_id).id)
     except OwnedError:
         from services.hosting.client import connect
 
@@ -117,7 +124,8 @@ def media_in(folder: Path) -> list[Path]:
 def _table(reply: dict[str, Any]) -> Iterator[str]:
     for video in reply["videos"]:
         status = f"{video['progress']:.0%}" if video["status"] == "processing" else video["status"]
-        collection = f"  [{video['collection']}]" if video["collection"] else ""
-        yield f"{video['id']}  {status:<6}  {clock(video['duration_s']):>9}  {video['name']}{collection}"
+        status = "waiting" if video["waiting"] else status
+        collections = "".join(f"  [{name}]" for name in video["collections"])
+        yield f"{video['id']}  {status:<7}  {clock(video['duration_s']):>9}  {video['name']}{collections}"
     if not reply["videos"] and "errors" not in reply:
         yield "There are no videos. Add one with `gopzoom ingest FILE`."

@@ -67,16 +67,20 @@ def reporting_errors() -> Iterator[None]:
     except SystemExit as leaving:
         code = leaving.code if isinstance(leaving.code, int) else 0
     except Exception as error:
+        from memory.catalog.database import is_unavailable
         from memory.embedding.model_files import ModelUnavailableError
-        from memory.errors import FolderError, IndexUnavailableError, UnknownVideoError
+        from memory.errors import CATALOG_DOWN, FolderError, IndexUnavailableError, UnknownVideoError
         from services.hosting.client import ServiceError
         from services.hosting.ownership import OwnedError
         from services.settings import SettingsError
 
         of_library = FolderError | IndexUnavailableError | UnknownVideoError | ModelUnavailableError
-        if not isinstance(error, ServiceError | SettingsError | OwnedError | OSError | of_library):
+        if is_unavailable(error):
+            warn(f"Error: {CATALOG_DOWN}")
+        elif isinstance(error, ServiceError | SettingsError | OwnedError | OSError | of_library):
+            warn(f"Error: {error}")
+        else:
             raise
-        warn(f"Error: {error}")
         code = 1
     else:
         code = 0

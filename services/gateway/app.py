@@ -32,6 +32,7 @@ class Gateway(FastAPI):
 def create_app(runtime: Runtime, access: Access, is_closing: Callable[[], bool] = lambda: False) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
+        runtime.library.folder.drop_exports()
         tidying = asyncio.create_task(_tidy(runtime.library))
         yield {"runtime": runtime}
         tidying.cancel()

@@ -1,11 +1,16 @@
-"""What routes take from a request: the runtime, a video, a range of it."""
+"""What routes take from a request: the runtime, a video, a range of it, and its caller's hanging up."""
 
-from typing import Annotated
+import asyncio
+from collections.abc import Awaitable
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
+from starlette.requests import ClientDisconnect
 
 from memory.records import Span, Video
 from services.wiring.runtime import Runtime
+
+Result = TypeVar("Result")
 
 
 async def _runtime(request: Request) -> Runtime:
@@ -37,9 +42,28 @@ def span_of(video: Video, start_s: float | None, end_s: float | None) -> Span:
     return Span(start_s, duration_s if end_s is None else min(end_s, duration_s))
 
 
-def require_space(runtime: Runtime, needed_bytes: int = 0) -> None:
-    free_gb, reserve_gb = runtime.library.folder.free_bytes() / 1e9, runtime.settings.reserve_gb
-    if free_gb - needed_bytes / 1e9 < reserve_gb:
+async def unless_hung_up(request: Request, work: Awaitable[Result]) -> Result:
+    """Do the work, and cancel it if the caller leaves."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, leaving = asyncio.ensure_future(work), asyncio.create_task(hang_up())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
+def require_space(runtime: Runtime, needed_bytes: int) -> None:
+    folder, reserve_gb = runtime.library.folder, runtime.settings.reserve_gb
+    if not folder.make_room(reserve_gb * 1e9 + needed_bytes):
+        free_gb = folder.free_bytes() / 1e9
         raise HTTPException(
             507,
             f"The data folder has {free_gb:.1f} GB free and keeps {reserve_gb:g} GB in reserve "

@@ -1,6 +1,5 @@
 """Turns each failure into a status code and a `detail` that names its cause."""
 
-import errno
 import logging
 
 import sqlalchemy as sa
@@ -16,13 +15,22 @@ from starlette.types import Message
 from agents.errors import EndpointError
 from agents.tools.result import ToolError
 from memory.embedding.model_files import ModelUnavailableError
-from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
+from memory.errors import (
+    CATALOG_DOWN,
+    DISK_FULL,
+    ConflictError,
+    IndexUnavailableError,
+    UnknownCollectionError,
+    UnknownVideoError,
+    is_disk_full,
+)
 from motion.errors import MediaError, MissingMediaError
 
 log = logging.getLogger(__name__)
 
 STATUS: dict[type[Exception], int] = {
     UnknownVideoError: 404,
+    UnknownCollectionError: 404,
     ConflictError: 409,
     MediaError: 422,
     ToolError: 422,
@@ -45,11 +53,11 @@ def explain(error: Exception) -> tuple[int, str]:
         return 422, " ".join(_field_problem(problem["loc"], problem["msg"]) for problem in error.errors())
     if isinstance(error, ClientDisconnect):
         return 400, "The connection closed before the request was whole. Send it again."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return 507, "The data folder's disk is full. Free some space, then try again."
+    if is_disk_full(error):
+        return 507, DISK_FULL
     if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
         log.error("The catalog failed: %s", getattr(error, "orig", error))
-        return 503, "The catalog's database is unavailable or its disk is full. Check it, then try again."
+        return 503, CATALOG_DOWN
     if isinstance(error, FileNotFoundError | MissingMediaError | sa.exc.IntegrityError):
         return 404, "The video's files are gone: it was deleted meanwhile, or the data folder was changed."
     for kind, status in STATUS.items():

@@ -36,15 +36,18 @@ _VIDEO = {
     "stage": "ready",
     "progress": 1.0,
     "searchable": True,
+    "answerable": True,
     "duration_s": 600.0,
     "width": 1280,
     "height": 720,
     "codec": "h264",
     "has_audio": True,
+    "collections": ["front door"],
     "collection": "front door",
     "recorded_at": "2026-05-04T09:30:00Z",
     "sha256": "5d" * 32,
     "warnings": [],
+    "waiting": None,
     "error": None,
 }
 _QUEUED = _VIDEO | {"status": "queued", "stage": "queued", "progress": 0.0}

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 COOKIE = "gopzoom_media"
 PUBLIC = re.compile(r"/|/health|/docs|/openapi\.json|/static/.*")
 MEDIA = re.compile(r"/videos/\w+/(frame|clip|thumbnail|source|transcript)")
+PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 
 
 def is_loopback(host: str) -> bool:
@@ -56,14 +57,16 @@ class Access:
                 403,
                 "Pages of another origin may not call this server. Open the page that it serves itself.",
             )
-        path = request.scope["path"]
+        if not self.api_key and any(name in request.headers for name in PROXY_HEADERS):
+            return 403, "A proxy opens the library to whoever reaches it. Set GOPZOOM_API_KEY first."
+        path, method = request.scope["path"], request.scope["method"]
         if not self.api_key or PUBLIC.fullmatch(path):
             return None
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and hmac.compare_digest(token.encode("latin-1"), self.api_key.encode()):
             return None
-        reads_media = request.scope["method"] in ("GET", "HEAD") and MEDIA.fullmatch(path)
-        if reads_media and hmac.compare_digest(
+        reads_media = method in ("GET", "HEAD") and MEDIA.fullmatch(path)
+        if (reads_media or (method, path) == ("DELETE", "/session")) and hmac.compare_digest(
             request.cookies.get(COOKIE, "").encode(), self.cookie.encode()
         ):
             return None

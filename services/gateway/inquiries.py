@@ -1,18 +1,23 @@
 """What questions and tool calls share: a place in the queue, and a scope that is ready to be asked about."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import TypeVar
 
 from fastapi import HTTPException
 
 from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.meter import Meter
-from agents.question import Question
-from memory.errors import ConflictError
+from agents.question import Evidence, Question
+from memory.errors import ConflictError, UnknownVideoError
 from services.gateway.dependencies import RuntimeDep, span_of
 from services.gateway.schemas import Scoped
 from services.monitoring import metrics
 from services.wiring.runtime import Runtime
+
+Result = TypeVar("Result")
 
 
 async def admit(runtime: RuntimeDep) -> AsyncIterator[None]:
@@ -32,12 +37,15 @@ def open_inquiry(
     end_s: float | None = None,
 ) -> Inquiry:
     meter, library = Meter(), runtime.library
+    library.catalog.require(scoped.filter())
     videos = library.catalog.matching(scoped.filter())[::-1]
-    ready = [video for video in videos if video.status == "ready"]
+    ready = [video for video in videos if video.answerable]
     if scoped.video_id and videos and not ready:
         video = videos[0]
         if video.status == "failed":
             raise ConflictError(f"The video's ingest failed, so retry it first. {video.error}")
+        if video.waiting:
+            raise ConflictError(f"The video's ingest is waiting. {video.waiting}")
         raise ConflictError(
             f"The video is still {video.status} ({video.progress:.0%}). Ask again once it is ready."
         )
@@ -49,6 +57,35 @@ def open_inquiry(
         library.timeline(ready[0])  # loaded here, or the event loop would wait for it
     scope = [Footage(library, video, span_of(video, start_s, end_s)) for video in ready]
     return Inquiry(runtime.dependencies, question, scope, meter, unready=len(videos) - len(ready))
+
+
+async def outlasting_deletions(
+    inquiry: Inquiry,
+    scoped: Scoped,
+    work: Callable[[Inquiry], Awaitable[Result]],
+    cited: Callable[[Result], Iterable[Evidence]],
+) -> tuple[Inquiry, Result]:
+    """Work that fails on a video deleted meanwhile, or cites one, is done again on those that are left."""
+
+    async def deleted(video_ids: list[str]) -> set[str]:
+        gone = await asyncio.to_thread(inquiry.dependencies.library.catalog.missing, video_ids)
+        if gone and scoped.video_id:
+            raise UnknownVideoError(scoped.video_id)
+        return set(gone)
+
+    while True:
+        attempt = replace(inquiry, unpaged=[])  # work narrows and rewrites its inquiry
+        try:
+            result = await work(attempt)
+        except Exception:
+            if not (gone := await deleted([footage.video.id for footage in inquiry.scope])):
+                raise
+        else:
+            if not (gone := await deleted([evidence.video.id for evidence in cited(result)])):
+                return attempt, result
+        left = [footage for footage in inquiry.scope if footage.video.id not in gone]
+        inquiry = replace(inquiry, scope=left, whole_scope=left)
+        inquiry.note("plan", "A video was deleted, so the search starts again without it")
 
 
 def build_pages_later(runtime: Runtime, inquiry: Inquiry) -> None:

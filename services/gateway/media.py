@@ -1,25 +1,26 @@
 """Routes that give pictures and video. All take Range requests, and the media cookie."""
 
 import asyncio
-import os
-import time
+import re
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
 
 from memory.errors import ConflictError
 from memory.records import Span, Video
 from motion.chunks import require_picture
-from motion.clip import write_clip
 from motion.overlay import draw_arrows
-from services.gateway.dependencies import RuntimeDep, VideoDep, require_space, span_of
+from services.gateway.dependencies import RuntimeDep, VideoDep, span_of, unless_hung_up
+from services.gateway.errors import PLAIN_REFUSALS
 from services.gateway.schemas import Seconds
 
 router = APIRouter(prefix="/videos/{video_id}", tags=["media"])
 
-CACHE = {"Cache-Control": "private, max-age=3600"}
+# With `Vary`, a browser that has dropped the cookie no longer shows what it has cached.
+CACHE = {"Cache-Control": "private, max-age=3600", "Vary": "Authorization, Cookie"}
+ONE_RANGE = re.compile(r"bytes=(?!-$)(\d{0,18})-(\d{0,18})", re.IGNORECASE)
 
 
 def _binary(media_type: str) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def _binary(media_type: str) -> dict[str, Any]:
 @router.get("/frame", **_binary("image/jpeg"))
 async def get_frame(
     video: VideoDep,
+    request: Request,
     runtime: RuntimeDep,
     time_s: Seconds = 0.0,
     max_side: Annotated[int, Query(ge=16, le=8192)] = 8192,
@@ -40,9 +42,7 @@ async def get_frame(
     jpeg = frame.jpeg
     if arrows and (blocks := await asyncio.to_thread(runtime.library.contents.blocks, video.id, instant)):
         jpeg = await asyncio.to_thread(draw_arrows, jpeg, blocks[0])
-    path = runtime.library.folder.scratch_path()  # a file response answers Range requests
-    await asyncio.to_thread(path.write_bytes, jpeg)
-    return FileResponse(path, media_type="image/jpeg", headers=CACHE, background=BackgroundTask(path.unlink))
+    return _from_memory(request, jpeg, "image/jpeg")
 
 
 @router.get("/thumbnail", **_binary("image/jpeg"))
@@ -57,20 +57,21 @@ def get_thumbnail(video: VideoDep, runtime: RuntimeDep, time_s: Seconds = 0.0) -
     return FileResponse(path, headers=CACHE, stat_result=path.stat())
 
 
+async def _held_span(
+    video: VideoDep, runtime: RuntimeDep, start_s: Seconds | None = None, end_s: Seconds | None = None
+) -> AsyncIterator[Span]:
+    """The range of a clip, which is held until the reply has been sent."""
+    with runtime.clips.holding(video, span := span_of(video, start_s, end_s)):
+        yield span
+
+
 @router.get("/clip", **_binary("video/mp4"))
 async def get_clip(
-    video: VideoDep, runtime: RuntimeDep, start_s: Seconds | None = None, end_s: Seconds | None = None
+    video: VideoDep, span: Annotated[Span, Depends(_held_span)], request: Request, runtime: RuntimeDep
 ) -> Response:
     """Any range as an H.264 and AAC MP4 that browsers play, at most 1080p."""
-    span, folder = span_of(video, start_s, end_s), runtime.library.folder
-    path = folder.clip(video.id, span.start_s, span.end_s)
-    if not path.exists():
-        require_space(runtime)
-        with folder.temporary() as partial:
-            await runtime.dependencies.frames.run(write_clip, video, span.start_s, span.end_s, partial)
-            partial.replace(path)
-    os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))  # used now, and unchanged for its ETag
-    return FileResponse(path, media_type="video/mp4", headers=CACHE)
+    path = await unless_hung_up(request, runtime.clips.get(video, span))
+    return FileResponse(path, media_type="video/mp4", headers=CACHE, stat_result=path.stat())
 
 
 @router.get("/source", **_binary("application/octet-stream"))
@@ -80,6 +81,20 @@ def get_source(video: VideoDep, runtime: RuntimeDep) -> Response:
     return FileResponse(
         path, 200, CACHE, "application/octet-stream", filename=video.name, stat_result=path.stat()
     )
+
+
+def _from_memory(request: Request, data: bytes, media_type: str) -> Response:
+    """Starlette answers Range requests only from a file. As HTTP allows, several ranges get the whole."""
+    headers, asked = CACHE | {"Accept-Ranges": "bytes"}, request.headers.get("range", "")
+    if not asked or "," in asked or "if-range" in request.headers:
+        return Response(data, 200, headers, media_type)
+    if not (match := ONE_RANGE.fullmatch(asked)) or (all(match.groups()) and int(match[2]) < int(match[1])):
+        raise HTTPException(400, PLAIN_REFUSALS[400])
+    first = int(match[1]) if match[1] else max(len(data) - int(match[2]), 0)
+    if not (part := data[first : int(match[2]) + 1 if all(match.groups()) else None]):
+        raise HTTPException(416, PLAIN_REFUSALS[416], {"Content-Range": f"bytes */{len(data)}"})
+    headers["Content-Range"] = f"bytes {first}-{first + len(part) - 1}/{len(data)}"
+    return Response(part, 206, headers, media_type)
 
 
 def _instant(video: Video, time_s: float) -> Span:

@@ -9,16 +9,16 @@ from dataclasses import asdict, replace
 
 from fastapi import APIRouter, Depends, Request, Response
 from sse_starlette import EventSourceResponse
-from starlette.requests import ClientDisconnect
 
 from agents.inquiry import Inquiry
-from agents.question import Question, Step
+from agents.meter import Budget
+from agents.question import Finding, Question, Step
 from agents.strategies.asking import ask, default_budget
 from memory.errors import UnknownVideoError
 from motion.chunks import require_picture
-from services.gateway.dependencies import RuntimeDep
+from services.gateway.dependencies import RuntimeDep, unless_hung_up
 from services.gateway.errors import explain
-from services.gateway.inquiries import admit, build_pages_later, open_inquiry
+from services.gateway.inquiries import admit, build_pages_later, open_inquiry, outlasting_deletions
 from services.gateway.schemas import (
     AskReply,
     AskRequest,
@@ -40,6 +40,7 @@ router = APIRouter(tags=["questions"])
 def search(body: SearchRequest, runtime: RuntimeDep) -> SearchReply:
     """Find moments by picture, speech, on-screen text and motion, with no generative model."""
     engine, catalog = runtime.dependencies.search, runtime.library.catalog
+    catalog.require(body.filter())
     if like := body.moves_like:
         hits = engine.moving_like(catalog.get(like.video_id).id, like.time_s, body.filter(), body.limit)
     else:
@@ -70,18 +71,7 @@ async def ask_question(body: AskRequest, request: Request, runtime: RuntimeDep) 
     inquiry = await asyncio.to_thread(_inquiry, runtime, body)
     if body.stream:
         return EventSourceResponse(_events(runtime, body, inquiry), sep="\n")
-    answer, leaving = (
-        asyncio.create_task(_answer(runtime, body, inquiry)),
-        asyncio.ensure_future(request.receive()),
-    )
-    try:
-        await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not answer.done():
-            raise ClientDisconnect
-        return answer.result()
-    finally:
-        answer.cancel()
-        leaving.cancel()
+    return await unless_hung_up(request, _answer(runtime, body, inquiry))
 
 
 def _inquiry(runtime: Runtime, body: AskRequest) -> Inquiry:
@@ -96,8 +86,15 @@ def _inquiry(runtime: Runtime, body: AskRequest) -> Inquiry:
 async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskReply:
     meter = inquiry.meter
     limits = body.budget.model_dump(exclude_none=True) if body.budget else {}
-    meter.budget = replace(await default_budget(inquiry.team, body.strategy), **limits)
-    finding = await ask(inquiry, body.strategy)
+    default = await default_budget(inquiry.team, body.strategy)
+
+    async def attempt(inquiry: Inquiry) -> Finding:
+        """A caller's limits hold for all attempts together, and the default ones for each."""
+        more = Budget(default.frames + meter.frames, default.model_calls + meter.model_calls, default.seconds)
+        meter.budget, meter.cut_short, meter.overflowed = replace(more, **limits), False, False
+        return await ask(inquiry, body.strategy)
+
+    inquiry, finding = await outlasting_deletions(inquiry, body, attempt, lambda finding: finding.citations)
     build_pages_later(runtime, inquiry)
     usage = Usage(**vars(meter), seconds=round(meter.seconds, 3))
     metrics.questions.labels(body.strategy, finding.found).observe(usage.seconds)

@@ -31,6 +31,7 @@ Text = Annotated[
     AfterValidator(_storable),
 ]
 Name = Annotated[Text, StringConstraints(max_length=255)]
+Names = Annotated[list[Name], Field(max_length=100)]
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_S, allow_inf_nan=False)]
 Moment = Annotated[datetime, AfterValidator(_in_range)]
 
@@ -121,11 +122,19 @@ class SearchRequest(Scoped):
 
 
 class VideoChange(Request):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"collection": "front door"}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"add_collections": ["front door"]}]})
 
     name: Name = ""
-    collection: Name | None = None
+    collections: Names | None = Field(None, description="These and no others.")
+    collection: Name | None = Field(None, description="This one and no other.")
+    add_collections: Names = Field([], description="These, beside those that it is in.")
     recorded_at: Moment | None = Field(None, description="Without an offset, the server's local time.")
+
+    @model_validator(mode="after")
+    def _one_way_to_name_collections(self) -> Self:
+        if {"collection", "collections"} <= self.model_fields_set:
+            raise ValueError("give collection or collections, not both")
+        return self
 
 
 class VideoReply(BaseModel):
@@ -135,20 +144,24 @@ class VideoReply(BaseModel):
     stage: str
     progress: float
     searchable: bool
+    answerable: bool = Field(description="It takes questions. Once true, it stays true.")
     duration_s: float
     width: int
     height: int
     codec: str
     has_audio: bool
-    collection: str | None
+    collections: list[str]
+    collection: str | None = Field(description="The last of `collections`.")
     recorded_at: datetime | None
     sha256: str
     warnings: list[str]
+    waiting: str | None = Field(description="The outage that its ingest is waiting out.")
     error: str | None
 
     @classmethod
     def of(cls, video: Video) -> Self:
-        return cls.model_validate(vars(video.info) | vars(video))
+        latest = video.collections[-1] if video.collections else None
+        return cls.model_validate(vars(video.info) | vars(video) | {"collection": latest})
 
 
 class VideoList(BaseModel):

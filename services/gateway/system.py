@@ -34,6 +34,12 @@ async def start_session(request: Request, response: Response) -> None:
     )
 
 
+@router.delete("/session", status_code=204)
+async def end_session(response: Response) -> None:
+    """Remove that cookie from the browser. The cookie itself is enough to call this."""
+    response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+
+
 @router.get("/metrics", response_class=Response)
 def get_metrics(runtime: RuntimeDep) -> Response:
     """Prometheus metrics."""

@@ -11,7 +11,7 @@ from agents.strategies.asking import default_budget
 from agents.tools.arguments import ARGUMENTS, Range
 from agents.tools.registry import run_tool
 from services.gateway.dependencies import RuntimeDep
-from services.gateway.inquiries import admit, build_pages_later, open_inquiry
+from services.gateway.inquiries import admit, build_pages_later, open_inquiry, outlasting_deletions
 from services.gateway.schemas import Name, Picture, Scoped, ToolEvidence, ToolReply
 
 router = APIRouter(tags=["tools"], prefix="/tools", dependencies=[Depends(admit)])
@@ -30,7 +30,9 @@ def _add_route(name: str, shape: type[Range]) -> None:
         scope = Scoped.model_validate({"video_id": given.video_id, "collection": collection})
         inquiry = await asyncio.to_thread(open_inquiry, runtime, scope, Question(""))
         inquiry.sees, inquiry.meter.budget = frames, await default_budget(inquiry.team, "auto")
-        result = await run_tool(inquiry, name, given)
+        inquiry, result = await outlasting_deletions(
+            inquiry, scope, lambda attempt: run_tool(attempt, name, given), lambda result: result.evidence
+        )
         build_pages_later(runtime, inquiry)
         return ToolReply(
             summary=result.summary,

@@ -22,8 +22,8 @@ HOW = "Send multipart/form-data with the video in a part named `file`, as in `cu
 class Upload:
     name: str = ""
     sha256: str = ""
-    fields: dict[str, bytearray] = field(default_factory=dict)
-    """The other parts, subtitles among them."""
+    fields: list[tuple[str, bytearray]] = field(default_factory=list)
+    """The other parts with their names, subtitles among them."""
 
 
 async def receive_upload(request: Request, target: Path, check_size: Callable[[int, int], None]) -> Upload:
@@ -89,7 +89,7 @@ class _Reader:
         self._part = options.get(b"name", b"").decode(errors="replace")
         self._count(len(self._headers))
         if self._part != "file":
-            self._upload.fields[self._part] = bytearray()
+            self._upload.fields.append((self._part, bytearray()))
         elif self._upload.name or b"filename" not in options:
             raise HTTPException(422, f"Upload the bytes of one file at a time. {HOW}")
         else:
@@ -102,7 +102,7 @@ class _Reader:
             self._hash.update(data)
         else:
             self._count(len(data))
-            self._upload.fields[self._part] += data
+            self._upload.fields[-1][1].extend(data)
 
     def _count(self, size: int) -> None:
         self._field_bytes += size

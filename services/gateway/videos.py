@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from memory.catalog.videos import queued
+from memory.catalog.videos import Catalog, queued
 from memory.errors import ConflictError
 from memory.library import Library
 from memory.records import Filter, Video
@@ -18,12 +18,14 @@ from motion.subtitles.cues import Cue, parse_subtitles
 from services.gateway.dependencies import RuntimeDep, VideoDep, require_space
 from services.gateway.schemas import Name, VideoChange, VideoList, VideoReply
 from services.gateway.upload import FIELDS_BYTES, Upload, receive_upload
+from services.ingest.patience import Patience
 from services.ingest.steps import spoken
 from services.wiring.runtime import Runtime
 
 router = APIRouter(tags=["videos"])
 
 POLL_S = 0.1
+COLLECTION_PARTS = ("collection", "collections")
 _FILE = {"type": "string", "format": "binary"}
 UPLOAD_FORM: dict[str, Any] = {
     "type": "object",
@@ -35,7 +37,7 @@ UPLOAD_FORM: dict[str, Any] = {
             "type": "string",
             "description": "For subtitles not in Unicode, as in `cp1252`.",
         },
-        "collection": {"type": "string"},
+        "collection": {"type": "string", "description": "It joins this one, and stays in any others."},
         "recorded_at": {"type": "string", "format": "date-time"},
     },
 }
@@ -61,14 +63,16 @@ async def add_video(
         raise HTTPException(503, detail, {"Retry-After": "60"})
     with library.folder.temporary() as path:
         upload = await receive_upload(request, path, partial(_check_size, runtime))
-        changes, subtitles = await asyncio.to_thread(_read_fields, upload)
+        change, subtitles = await asyncio.to_thread(_read_fields, upload)
         video = await asyncio.to_thread(library.catalog.with_hash, upload.sha256)
         if video is None:
             info = await asyncio.wrap_future(runtime.decoders.submit(probe, path))
             _require_overlap(subtitles, info.duration_s)
             video = await asyncio.to_thread(library.add, path, upload.sha256, upload.name, info)
-    video = await asyncio.to_thread(_apply, runtime, video, changes, subtitles)
-    while wait and video.status in ("queued", "processing"):
+        _require_overlap(subtitles, video.info.duration_s)
+    await asyncio.to_thread(_change, library.catalog, video, change)
+    video, patience = await asyncio.to_thread(_requeue, runtime, video, subtitles), Patience()
+    while wait and video.status in ("queued", "processing") and patience.lasts(video.waiting):
         if request.app.state.is_closing() or await request.is_disconnected():
             break
         await asyncio.sleep(POLL_S)
@@ -100,9 +104,8 @@ def get_video(video: VideoDep) -> VideoReply:
 
 @router.patch("/videos/{video_id}")
 def change_video(video: VideoDep, change: VideoChange, runtime: RuntimeDep) -> VideoReply:
-    """Correct a video's name, collection or recording time. Null clears the last two."""
-    if changes := change.model_dump(exclude_unset=True):
-        runtime.library.catalog.update(video.id, **changes)
+    """Correct a video's name, collections or recording time. Null clears the last two."""
+    _change(runtime.library.catalog, video, change)
     return VideoReply.of(runtime.library.catalog.get(video.id))
 
 
@@ -118,7 +121,7 @@ async def put_subtitles(
 ) -> VideoReply:
     """Replace the transcript with the SRT, WebVTT or ASS file that is the request's body."""
     cues = await asyncio.to_thread(parse_subtitles, await request.body(), encoding)
-    return VideoReply.of(await asyncio.to_thread(_apply, runtime, video, {}, cues))
+    return VideoReply.of(await asyncio.to_thread(_requeue, runtime, video, cues))
 
 
 @router.delete("/videos/{video_id}", status_code=204)
@@ -132,10 +135,10 @@ async def delete_video(video: VideoDep, runtime: RuntimeDep) -> None:
 
 @router.post("/videos/{video_id}/retry")
 def retry_video(video: VideoDep, runtime: RuntimeDep) -> VideoReply:
-    """Go on with a failed ingest from its last finished step. For a ready video, rebuild stale summaries."""
-    if video.status in ("queued", "processing"):
+    """Go on with a failed or waiting ingest now. For a ready video, rebuild stale summaries."""
+    if video.status in ("queued", "processing") and not video.waiting:
         raise ConflictError(f"The video is {video.status}, so there is nothing to retry. Wait for it.")
-    return VideoReply.of(_apply(runtime, video, queued(), None))
+    return VideoReply.of(_requeue(runtime, video, None, always=True))
 
 
 @router.post("/reindex")
@@ -152,13 +155,18 @@ def _check_size(runtime: Runtime, total_bytes: int, coming_bytes: int) -> None:
     require_space(runtime, coming_bytes)
 
 
-def _read_fields(upload: Upload) -> tuple[dict[str, Any], list[Cue] | None]:
-    """The changes to the video's record, and its subtitles."""
-    subtitles = upload.fields.pop("subtitles", None)
-    fields = {name: value.decode(errors="replace") for name, value in upload.fields.items() if value}
+def _read_fields(upload: Upload) -> tuple[VideoChange, list[Cue] | None]:
+    """The changes to the video's record, and its subtitles. An upload only ever adds collections."""
+    subtitles = dict(upload.fields).get("subtitles")
+    texts = [
+        (name, part.decode(errors="replace")) for name, part in upload.fields if part and name != "subtitles"
+    ]
+    fields: dict[str, Any] = {name: text for name, text in texts if name not in COLLECTION_PARTS}
     encoding = fields.pop("subtitles_encoding", None)
-    changes = VideoChange.model_validate(fields).model_dump(exclude_unset=True)
-    return changes, parse_subtitles(bytes(subtitles), encoding) if subtitles else None
+    fields["add_collections"] = [text for name, text in texts if name in COLLECTION_PARTS]
+    return VideoChange.model_validate(fields), parse_subtitles(
+        bytes(subtitles), encoding
+    ) if subtitles else None
 
 
 def _require_overlap(cues: list[Cue] | None, duration_s: float) -> None:
@@ -179,13 +187,21 @@ def _keep_subtitles(library: Library, video: Video, cues: list[Cue]) -> bool:
     return video.status == "ready" and library.contents.texts(video.id, "speech") != spoken(video, cues)
 
 
-def _apply(runtime: Runtime, video: Video, changes: dict[str, Any], subtitles: list[Cue] | None) -> Video:
+def _change(catalog: Catalog, video: Video, change: VideoChange) -> None:
+    if columns := change.model_dump(exclude_unset=True, include={"name", "recorded_at"}):
+        catalog.update(video.id, **columns)
+    if change.model_fields_set & {"collection", "collections"}:
+        names = [change.collection] if change.collection else change.collections or []
+        catalog.join(video.id, names, leaving_others=True)
+    if change.add_collections:
+        catalog.join(video.id, change.add_collections)
+
+
+def _requeue(runtime: Runtime, video: Video, subtitles: list[Cue] | None, *, always: bool = False) -> Video:
     """New subtitles, or a failed ingest, queue the video again."""
     library = runtime.library
-    if (subtitles and _keep_subtitles(library, video, subtitles)) or video.status == "failed":
-        changes = changes | queued()
-    if changes:
-        library.catalog.update(video.id, **changes)
+    if (subtitles and _keep_subtitles(library, video, subtitles)) or video.status == "failed" or always:
+        library.catalog.update(video.id, **queued())
     if runtime.jobs:
         runtime.jobs.wake()
     return library.catalog.get(video.id)

@@ -11,6 +11,7 @@ from typing import Any
 import httpx2
 
 from services.hosting.ownership import Address, OwnedError, is_owned, published
+from services.ingest.patience import Patience
 from services.settings import Settings, load_settings
 
 Json = dict[str, Any]
@@ -77,7 +78,10 @@ class Client:
             return self.json("POST", "/videos", files=files, data=data)
 
     def wait(self, video: Json, on_progress: Callable[[Json], None] = lambda _: None) -> Json:
+        patience = Patience()
         while video["status"] in ("queued", "processing"):
+            if not patience.lasts(video["waiting"]):
+                raise ServiceError(503, f"{video['waiting']} The video stays in the queue.")
             on_progress(video)
             time.sleep(POLL_S)
             video = self.json("GET", f"/videos/{video['id']}")
@@ -90,8 +94,11 @@ class Client:
 
     def _update(self, video: Json, subtitles: Path | None, fields: dict[str, str]) -> Json:
         path, encoding = f"/videos/{video['id']}", fields.pop("subtitles_encoding", None)
-        if fields:
-            video = self.json("PATCH", path, json=fields)
+        change: Json = dict(fields)
+        if "collection" in change:  # as an upload of the same bytes would
+            change["add_collections"] = [change.pop("collection")]
+        if change:
+            video = self.json("PATCH", path, json=change)
         if subtitles:
             params = {"encoding": encoding} if encoding else {}
             video = self.json("PUT", f"{path}/subtitles", content=subtitles.read_bytes(), params=params)

@@ -47,6 +47,10 @@ def serve(settings: Settings, host: str, port: int, *, ingests: bool) -> None:
             "--no-ingest leaves ingest to workers. Set GOPZOOM_DATABASE_URL and GOPZOOM_CHROMA_URL."
         )
     hosts = [name.strip().lower() for name in settings.allowed_hosts.split(",") if name.strip()]
+    if hosts and not key:
+        raise SettingsError(
+            "GOPZOOM_ALLOWED_HOSTS opens the library to whoever reaches a proxy. Set GOPZOOM_API_KEY first."
+        )
 
     async def run(access: Access) -> None:
         runtime = open_runtime(settings, Models.named_in(settings), ingests=ingests, warm=True)

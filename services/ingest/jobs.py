@@ -11,12 +11,10 @@ from functools import partial
 import sqlalchemy as sa
 from dbos import DBOS, SetWorkflowID
 
-from agents.errors import EndpointError
-from memory.embedding.model_files import ModelUnavailableError
-from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
+from memory.catalog.database import is_unavailable
+from memory.errors import UnknownVideoError
 from memory.records import Video
-from motion.errors import MediaError
-from services.ingest import supervisor
+from services.ingest import failures, supervisor
 from services.ingest.steps import Ingest, Step
 from services.ingest.traffic import Traffic
 from services.monitoring import logs, metrics
@@ -27,8 +25,7 @@ log = logging.getLogger(__name__)
 QUEUE = "ingest"
 ROUND_S = 2.0
 STOP_S = 2.0  # how long a step may take to notice that the process is stopping
-LAST_RESERVE = 0.1  # the share of the reserve that ingest leaves, so that its failure can be recorded
-EXPECTED = (MediaError, EndpointError, ModelUnavailableError, ConflictError, IndexUnavailableError)
+LAST_RESERVE = 0.1  # the share of the reserve that ingest leaves, so that the catalog can be written
 
 
 class Halted(BaseException):
@@ -36,7 +33,7 @@ class Halted(BaseException):
 
 
 class SupersededError(Exception):
-    """This attempt is over: it failed, the video was deleted, or a newer attempt has begun."""
+    """This attempt is over: it broke off, the video was deleted, or a newer attempt has begun."""
 
 
 class Jobs:
@@ -132,10 +129,8 @@ class Jobs:
             log.info("Ready")
         except SupersededError:
             log.info("Stopped")
-        except Exception:
-            self._current(video_id, run)  # an error that stopping caused must not be recorded
-            log.exception("Ingest broke off")
-            raise
+        except Exception as error:
+            self._end(video_id, run, error)
         finally:
             self._ingest.abandon(video_id)
 
@@ -155,20 +150,39 @@ class Jobs:
         except SupersededError:
             raise
         except Exception as error:
-            self._current(video.id, video.run)
-            self._catalog.fail(video.id, video.run, _reason(error))
-            metrics.ingests.labels("failed").inc()
+            self._end(video.id, video.run, error)
             raise SupersededError from None
 
+    def _end(self, video_id: str, run: str, error: Exception) -> None:
+        """Record why this attempt broke off, once the catalog can be written."""
+        if outage := failures.outage(error):
+            log.warning("Ingest waits. %s", outage)
+        while True:
+            try:
+                self._current(video_id, run)  # an error that stopping caused must not be recorded
+                if outage:
+                    self._catalog.postpone(video_id, run, outage)
+                else:
+                    self._catalog.fail(video_id, run, failures.reason(error))
+                    metrics.ingests.labels("failed").inc()
+                return
+            except SupersededError:
+                return
+            except sa.exc.SQLAlchemyError as unrecorded:
+                if not is_unavailable(unrecorded):
+                    raise
+            self._stopping.wait(ROUND_S)
+
     def _require_space(self) -> None:
-        if self._ingest.library.folder.free_bytes() < self._settings.reserve_gb * 1e9 * LAST_RESERVE:
+        if not self._ingest.library.folder.make_room(self._settings.reserve_gb * 1e9 * LAST_RESERVE):
             raise OSError(errno.ENOSPC, "The reserve is spent")
 
     def _report(self, video: Video, stage: str, before: float, weight: float, part: float) -> None:
-        progress = max(self._current(video.id, video.run).progress, round(before + weight * part * 0.99, 4))
-        self._catalog.update(
-            video.id, only_run=video.run, status="processing", stage=stage, progress=progress
-        )
+        values: dict[str, object] = {"status": "processing", "stage": stage}
+        progress = round(before + weight * part * 0.99, 4)
+        if progress > self._current(video.id, video.run).progress:  # further than ever, so no outage holds it
+            values |= {"progress": progress, "waiting": None, "waiting_epoch_s": None}
+        self._catalog.update(video.id, only_run=video.run, **values)
 
     def _current(self, video_id: str, run: str) -> Video:
         """The video, if this attempt is still wanted."""
@@ -182,17 +196,3 @@ class Jobs:
         if video.run != run or video.status in ("ready", "failed"):
             raise SupersededError
         return video
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, EXPECTED):
-        log.warning("Ingest failed. %s", error)
-        return str(error)
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(error):
-        log.warning("Ingest failed: the disk is full")
-        return "The data folder's disk is full. Free some space, then retry."
-    if isinstance(error, sa.exc.OperationalError):
-        log.warning("Ingest failed: %s", error.orig)
-        return supervisor.BROKE_OFF
-    log.error("Ingest failed", exc_info=error)
-    return f"Ingest failed unexpectedly ({type(error).__name__}). See the log, then retry."

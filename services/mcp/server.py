@@ -43,7 +43,7 @@ class Tools:
         self._client = client
 
     def list_videos(self, collection: Collection = None, limit: int = 50, offset: int = 0) -> Json:
-        """List the library's videos, newest first. Only one whose `status` is `ready` takes questions."""
+        """List the library's videos, newest first. Only one that is `answerable` takes questions."""
         query = _given(collection=collection, limit=limit, offset=offset)
         return self._client.json("GET", "/videos", params=query)
 
@@ -57,6 +57,7 @@ class Tools:
         """Add a file on this machine to the library, with any subtitle file of the same name beside it.
 
         If `status` is still `queued` or `processing`, ingest goes on: follow it with `get_video`.
+        `waiting` names an outage that holds it up.
         """
         file = Path(path).expanduser()
         if not (file.is_absolute() and file.is_file()):

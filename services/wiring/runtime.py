@@ -15,6 +15,7 @@ from agents.ocr.reader import ScreenReader
 from agents.speech.agent import SpeechAgent
 from memory.embedding.embedders import PictureEmbedder, TextEmbedder
 from memory.embedding.model_files import ModelUnavailableError
+from memory.files.clips import ClipStore
 from memory.files.frames import FrameStore
 from memory.library import Library
 from motion.pool import DecoderPool, usable_cores
@@ -57,6 +58,7 @@ class Runtime:
     dependencies: Dependencies
     decoders: DecoderPool
     """For requests. Ingest has decoders of its own, so that nobody waits behind it."""
+    clips: ClipStore
     traffic: Traffic
     jobs: Jobs | None
     model_server: ModelServer | None
@@ -84,6 +86,10 @@ async def open_runtime(
             stack.push_async_callback(endpoint.close)
         decoders = DecoderPool(max(2, usable_cores()))
         stack.callback(decoders.close)
+        clips = ClipStore(
+            library.folder, cache_bytes=settings.clip_cache_gb * 1e9, reserve_bytes=settings.reserve_gb * 1e9
+        )
+        stack.callback(clips.close)
         dependencies = Dependencies.build(library, FrameStore(library, decoders), team)
         stack.callback(dependencies.pager.abandon)
         traffic, jobs = Traffic(), None
@@ -98,7 +104,7 @@ async def open_runtime(
             await asyncio.to_thread(jobs.start)
         if warm:
             threading.Thread(target=_warm, args=[dependencies], daemon=True).start()
-        yield Runtime(settings, dependencies, decoders, traffic, jobs, server)
+        yield Runtime(settings, dependencies, decoders, clips, traffic, jobs, server)
 
 
 def _warm(dependencies: Dependencies) -> None:

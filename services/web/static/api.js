@@ -1,6 +1,6 @@
 // The gateway's public API. Addresses are relative, so the page also works under a proxy's path.
 
-import { askForKey, storedKey } from "./key.js";
+import { askForKey, forgetKey, storedKey } from "./key.js";
 
 const UNREACHABLE = "The server cannot be reached. Check that gopzoom serve is running.";
 let unlocking = null;
@@ -52,6 +52,14 @@ export function unlock() {
     document.getElementById("forget-key").hidden = !storedKey();
   });
   return unlocking;
+}
+
+/** Forgets the key and the media cookie, which only the server can remove. One that it refuses opens nothing. */
+export async function lock() {
+  forgetKey();
+  await send("DELETE", "session").catch((error) => {
+    if (error.status !== 401) throw error;
+  });
 }
 
 async function sendWithKey(method, path, options) {

@@ -9,7 +9,7 @@ import { thumbnail } from "./pictures.js";
 export const isIngesting = (video) => video.status === "queued" || video.status === "processing";
 
 export function facts(video) {
-  return [video.width ? `${video.width}×${video.height}` : "Sound only", video.codec, video.collection]
+  return [video.width ? `${video.width}×${video.height}` : "Sound only", video.codec, ...video.collections]
     .filter(Boolean)
     .join(" · ");
 }
@@ -24,10 +24,9 @@ export function actions(problem, refresh) {
 }
 
 export function ingestState(video, act) {
-  if (video.status === "failed") {
-    const retry = () => act(() => call("POST", videoUrl(video.id, "retry")));
-    return notice(video.error, "error", button("Retry", retry));
-  }
+  const retry = () => act(() => call("POST", videoUrl(video.id, "retry")));
+  if (video.status === "failed") return notice(video.error, "error", button("Retry", retry));
+  if (video.waiting) return notice(`Ingest is waiting, and goes on by itself. ${video.waiting}`, "warning");
   if (!isIngesting(video)) return null;
   const text = video.status === "queued" ? "Waiting in the queue" : `Indexing: ${video.stage}`;
   return h(

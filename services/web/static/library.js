@@ -88,7 +88,7 @@ export function libraryView(query, signal) {
   const explainWait = (videos) =>
     videos.length ? "Questions open once a video is ready." : "Add a video first.";
   const onVideos = (videos) =>
-    panel.block(videos.some(({ status }) => status === "ready") ? "" : explainWait(videos));
+    panel.block(videos.some(({ answerable }) => answerable) ? "" : explainWait(videos));
   const videos = shelf(welcome, onVideos, signal);
   const search = searchBox(query.get("q"), (q) => {
     videos.hidden = Boolean(q);

@@ -1,8 +1,7 @@
 // Chooses the view from the address: `#/`, `#/?q=words` or `#/videos/ID?t=12&end=15`.
 
-import { unlock } from "./api.js";
-import { button, empty, loading, put } from "./dom.js";
-import { forgetKey } from "./key.js";
+import { lock, unlock } from "./api.js";
+import { button, empty, loading, notice, put } from "./dom.js";
 import { libraryView } from "./library.js";
 import { watchModels } from "./models.js";
 import { videoView } from "./video.js";
@@ -37,8 +36,13 @@ async function start() {
   watchModels(document.getElementById("banners"));
 }
 
-document.getElementById("forget-key").addEventListener("click", () => {
-  forgetKey();
-  location.reload();
-});
+document.getElementById("forget-key").addEventListener("click", () =>
+  lock().then(
+    () => location.reload(),
+    (error) => {
+      view.abort();
+      put(main, notice(`This browser can still read the videos. ${error.message} Then choose Forget key again.`));
+    },
+  ),
+);
 start();

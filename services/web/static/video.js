@@ -62,8 +62,8 @@ function build(video, query, signal) {
           video.warnings.map((text) => notice(text, "warning")),
         );
       shown = JSON.stringify(video);
-      panel.block(CLOSED[video.status] ?? "");
-      if (loadedStage !== video.stage) {
+      panel.block(video.answerable ? "" : CLOSED[video.status]);
+      if (loadedStage === null || (loadedStage !== video.stage && !video.waiting)) {
         const contents = await fetchContents(video, signal);
         screen.setBlocks(contents.blocks);
         timeline.setContents(contents);

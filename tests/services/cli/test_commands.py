@@ -1,5 +1,6 @@
 """The commands, with and without a gateway that owns the data folder."""
 
+import errno
 import json
 import logging
 import signal
@@ -18,7 +19,7 @@ from services.hosting.ownership import OwnedError, published
 from services.hosting.serving import temporary_gateway
 from services.settings import SettingsError
 from services.wiring.runtime import Models
-from tests.fakes import ScriptedEndpoint, fake_models
+from tests.fakes import ScriptedEndpoint, fake_models, raising
 from tests.gateway import client_of, colour_video, eventually, gateway, settings_for, srt, vector_ids
 from tests.processes import ROOT, Site, end
 
@@ -102,6 +103,8 @@ def test_a_folder_carries_on_past_a_bad_file_and_skips_what_is_done(settings, mo
         monkeypatch.setattr(settings, "max_upload_gb", 1e-9)  # so that sending a video again would fail
         again = reply("ingest", films, "--collection", "all")["videos"]
         assert [(v["id"], v["collection"]) for v in again] == [(v["id"], "all") for v in first["videos"]]
+        more = reply("ingest", clip, "--collection", "best")["videos"]
+        assert more[0]["collections"] == ["all", "best"] and "[all]  [best]" in run("list").stdout
         assert "Added later." in client.get(f"/videos/{again[0]['id']}/transcript").text
 
 
@@ -141,6 +144,17 @@ def test_serve_and_worker_refuse_what_is_unsafe_or_cannot_work(settings, models,
     for cause, arguments in (cases | {"PostgreSQL": ["worker"]}).items():
         with pytest.raises(SettingsError, match=cause):
             run(*arguments)
+    monkeypatch.setattr(settings, "allowed_hosts", "films.example")
+    with pytest.raises(SettingsError, match=r"ALLOWED_HOSTS.*API_KEY"):
+        run("serve")
+
+
+def test_ingest_names_an_outage_at_once_and_leaves_the_video_queued(settings, clip, monkeypatch):
+    monkeypatch.setattr("services.ingest.patience.PATIENCE_S", 1)
+    monkeypatch.setattr("services.ingest.jobs.Jobs._require_space", raising(OSError(errno.ENOSPC, "Full")))
+    result = run("ingest", clip)
+    assert result.exit_code == 1 and "Waiting: a.mp4: The data folder's disk is full" in result.stderr
+    assert "stays in the queue" in result.stderr and "waiting" in run("list").stdout
 
 
 def test_serve_reports_a_busy_port_and_a_busy_folder(settings, models, monkeypatch):

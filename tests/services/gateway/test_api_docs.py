@@ -95,7 +95,8 @@ def test_the_example_of_every_call_works(client, document, clip):
         "multipart/form-data": {"files": {"file": (clip.name, clip.read_bytes())}},
         "application/octet-stream": {"content": SUBTITLES},
     }
-    for method, path, operation in sorted(operations(document), key=lambda call: call[0] == "DELETE"):
+    last = ("DELETE", "/videos/{video_id}")
+    for method, path, operation in sorted(operations(document), key=lambda call: call[:2] == last):
         ended(client, video_id)
         parameters = operation.get("parameters", [])
         request = {

@@ -2,18 +2,19 @@
 
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import datetime
-from http.client import HTTPConnection
 
 import av
 import httpx2
 import pytest
+from starlette.requests import HTTPConnection
 
+from services.gateway.guard import Access
 from tests.clips import tone, write_audio
 from tests.fakes import colour_of
-from tests.gateway import colour_video, ended, eventually, srt, upload
+from tests.gateway import colour_video, ended, eventually, leaving, refused, srt, upload
 
 MORNING = "2026-05-01T08:00:00+02:00"
 
@@ -39,10 +40,6 @@ def other(client, tmp_path_factory):
 def stranger(client):
     with httpx2.Client(base_url=client.base_url, trust_env=False) as stranger:
         yield stranger
-
-
-def refused(response, status, cause):
-    return (response.status_code, cause in response.json()["detail"]) == (status, True)
 
 
 def question(video, **fields):
@@ -181,6 +178,39 @@ def test_listing(client, video, other):
     assert refused(client.get("/videos?limit=0"), 422, "limit")
 
 
+def test_an_upload_adds_collections_and_a_change_sets_them(client, tmp_path):
+    clip = colour_video(tmp_path / "shared.mp4", ["red"], seed=12)
+    path = f"/videos/{(video_id := upload(client, clip, collection='work').json()['id'])}"
+    again = upload(client, clip, collection=["home", "a/b"]).json()
+    assert (again["collections"], again["collection"]) == (["work", "home", "a/b"], "a/b")
+    assert upload(client, clip).json() == again
+    for name in again["collections"]:
+        assert client.get("/videos", params={"collection": name}).json()["videos"] == [again]
+        reply = client.post("/ask", json={"question": "What is red?", "collection": name}).json()
+        assert reply["citations"][0]["video_id"] == video_id
+    changes = [
+        ({"add_collections": ["work"]}, ["home", "a/b", "work"]),
+        ({"name": "renamed"}, ["home", "a/b", "work"]),
+        ({"collections": ["b", "a", "b"]}, ["b", "a"]),
+        ({"collection": "only"}, ["only"]),
+        ({"collection": None}, []),
+    ]
+    for change, expected in changes:
+        assert client.patch(path, json=change).json()["collections"] == expected
+    assert refused(client.patch(path, json={"collection": "a", "collections": ["b"]}), 422, "not both")
+    client.delete(path)
+
+
+def test_an_unknown_collection_is_an_error_but_lists_as_empty(client, video):
+    responses = [
+        client.post("/ask", json={"question": "What is blue?", "collection": "attic"}),
+        client.post("/search", json={"query": "blue", "collection": "attic"}),
+        client.post("/tools/overview?collection=attic", json={}),
+    ]
+    assert all(refused(response, 404, "'attic'") for response in responses)
+    assert client.get("/videos?collection=attic").json() == {"videos": []}
+
+
 def test_an_unknown_id_is_404_everywhere(client):
     routes = ["", "/motion", "/memory", "/transcript", "/frame", "/thumbnail", "/clip", "/source"]
     responses = [client.get(f"/videos/nothing{route}") for route in routes]
@@ -220,6 +250,25 @@ def test_pictures_and_clips_take_range_requests(client, video):
 
 
 @pytest.mark.parametrize(
+    "asked",
+    ["bytes=5-", "bytes=-7", "bytes=3-999999", "bytes=999999-", "bytes=-0", "bytes=9-2", "rows=1-2", "x"],
+)
+def test_a_frame_takes_ranges_as_a_file_does_and_leaves_no_file(client, settings, video, asked):
+    def reply(route):
+        whole = client.get(path := f"/videos/{video['id']}/{route}").content
+        part = client.get(path, headers={"Range": asked})
+        stated = part.headers.get("content-range", "")
+        if part.status_code != 206:
+            return part.status_code, stated.replace(str(len(whole)), "size"), part.json()
+        first, last, size = map(int, re.findall(r"\d+", stated))
+        assert (part.content, size) == (whole[first : last + 1], len(whole))
+        return first - size if asked.startswith("bytes=-") else first, size - last
+
+    assert reply("frame") == reply("thumbnail")
+    assert not list(settings.data_dir.glob("scratch/*.part"))
+
+
+@pytest.mark.parametrize(
     "route", ["frame?time_s=12", "frame?time_s=nan", "clip?start_s=-1", "motion?start_s=5&end_s=5"]
 )
 def test_a_time_outside_the_video_is_refused(client, video, route):
@@ -245,10 +294,8 @@ def test_filters(client, video, other):
     assert found(collection="door") == found(recorded_before="2026-05-02T00:00:00Z") == ours
     assert found(video_ids=[*theirs]) == found(recorded_after="2026-05-01T06:00:13Z") == theirs
     assert found(recorded_after="2026-05-01T06:00:11Z") == ours | theirs
-    assert found(collection="attic") == set()
     reply = client.post("/ask", json={"question": "What is blue?", "collection": "yard"}).json()
     assert {citation["video_id"] for citation in reply["citations"]} == theirs
-    assert not client.post("/ask", json={"question": "What is blue?", "collection": "attic"}).json()["found"]
     assert refused(client.post("/ask", json=question(video, collection="yard")), 422, "filters")
 
 
@@ -300,10 +347,7 @@ def test_a_client_that_leaves_frees_its_place(client, video, settings, endpoint,
     monkeypatch.setattr(endpoint, "latency_s", 3600)
     monkeypatch.setattr(settings, "max_questions", 1)
     endpoint.requests.clear()
-    body = json.dumps(question(video, stream=stream))
-    with closing(HTTPConnection(client.base_url.host, client.base_url.port)) as leaver:
-        headers = {"content-type": "application/json", "authorization": client.headers["authorization"]}
-        leaver.request("POST", "/ask", body, headers)
+    with leaving(client, "POST", "/ask", question(video, stream=stream)):
         eventually(lambda: endpoint.requests)
         busy = client.post("/ask", json=question(video))
         assert refused(busy, 503, "GOPZOOM_MAX_QUESTIONS") and busy.headers["retry-after"]
@@ -333,6 +377,26 @@ def test_the_cookie_opens_media_only(client, stranger, video):
     assert [stranger.get(f"{path}/{route}").status_code for route in ("frame", "source")] == [200, 200]
     assert (stranger.get("/videos").status_code, stranger.delete(path).status_code) == (401, 401)
     assert stranger.get(f"{path}/frame", headers={"cookie": "gopzoom_media=0"}).status_code == 401
+
+
+def test_the_cookie_alone_can_end_its_session(client, stranger, video):
+    stranger.post("/session", headers={"authorization": client.headers["authorization"]})
+    frame = stranger.get(path := f"/videos/{video['id']}/frame")
+    assert frame.status_code == 200 and "Cookie" in frame.headers["vary"]
+    assert stranger.delete("/session").status_code == 204
+    assert stranger.get(path).status_code == 401
+
+
+@pytest.mark.parametrize(("key", "status"), [(None, 403), ("sesame", None)])
+def test_a_proxy_that_hides_its_name_needs_a_key_too(key, status):
+    headers = [
+        (b"host", b"127.0.0.1"),
+        (b"x-forwarded-for", b"127.0.0.2"),
+        (b"authorization", b"Bearer sesame"),
+    ]
+    request = HTTPConnection({"type": "http", "method": "GET", "path": "/videos", "headers": headers})
+    refusal = Access(key).refusal(request)
+    assert (refusal and refusal[0]) == status
 
 
 def test_foreign_hosts_and_origins_are_refused(client):

@@ -1,4 +1,4 @@
-"""Whatever goes wrong fails one job with a reason, and a retry finishes it."""
+"""An outage is waited out. Whatever else goes wrong fails one job with a reason, and a retry finishes it."""
 
 import errno
 import itertools
@@ -10,10 +10,14 @@ import httpx2
 import psutil
 import pytest
 
+from agents.errors import ContextOverflowError
+from agents.llm.endpoint import Endpoint
 from memory.files.folder import DataFolder
 from services.ingest import supervisor
+from services.ingest.jobs import Jobs
 from services.ingest.steps import Ingest
-from tests.gateway import colour_video, ended, eventually, srt, upload, vector_ids
+from tests.fakes import raising
+from tests.gateway import colour_video, ended, eventually, refused, srt, upload, vector_ids, waiting
 
 SEEDS = itertools.count()
 
@@ -50,16 +54,13 @@ def workflows(settings):
         )
 
 
+def down(_):
+    return httpx2.Response(503, headers={"retry-after-ms": "1"})
+
+
 def retried(client, video):
     assert client.post(f"/videos/{video['id']}/retry").status_code == 200
     return ended(client, video["id"])
-
-
-def raising(error):
-    def fail(*_, **__):
-        raise error
-
-    return fail
 
 
 def test_a_video_in_progress_takes_no_question_and_no_retry(client, gate, new_clip):
@@ -76,15 +77,54 @@ def test_a_video_in_progress_takes_no_question_and_no_retry(client, gate, new_cl
     assert "Just in time." in client.get(f"/videos/{video_id}/transcript").text
 
 
-def test_a_dead_endpoint_leaves_the_video_searchable(client, endpoint, models, new_clip, monkeypatch):
+def test_the_queue_waits_out_a_dead_endpoint_and_stays_searchable(
+    client, endpoint, models, new_clip, monkeypatch
+):
     with monkeypatch.context() as patch:
-        patch.setattr(endpoint, "script", lambda _: httpx2.Response(503, headers={"retry-after-ms": "1"}))
-        video = upload(client, new_clip()).json()
-    assert (video["status"], video["searchable"]) == ("failed", True) and "127.0.0.1:9" in video["error"]
-    refusal = client.post("/ask", json={"video_id": video["id"], "question": "What is it?"})
-    assert refusal.status_code == 409 and video["error"] in refusal.json()["detail"]
-    monkeypatch.setattr(models.pictures, "embed_pictures", raising(AssertionError("a step was repeated")))
-    assert retried(client, video)["error"] is None
+        patch.setattr(endpoint, "script", down)
+        ids = [upload(client, new_clip(), wait=False).json()["id"] for _ in range(3)]
+        assert all("127.0.0.1:9" in waiting(client, video_id) for video_id in ids)
+        assert all(client.get(f"/videos/{video_id}").json()["searchable"] for video_id in ids)
+        assert refused(
+            client.post("/ask", json={"video_id": ids[0], "question": "What?"}), 409, "127.0.0.1:9"
+        )
+        monkeypatch.setattr(models.pictures, "embed_pictures", raising(AssertionError("a step was repeated")))
+    videos = [ended(client, video_id) for video_id in ids]
+    assert [(v["status"], v["waiting"], v["error"]) for v in videos] == [("ready", None, None)] * 3
+
+
+def test_a_caller_does_not_wait_for_ever_and_may_retry_at_once(client, endpoint, new_clip, monkeypatch):
+    monkeypatch.setattr("services.ingest.patience.PATIENCE_S", 0.3)
+    monkeypatch.setattr("memory.catalog.videos.SHORTEST_PAUSE_S", 3600)
+    monkeypatch.setattr("memory.catalog.videos.LONGEST_PAUSE_S", 3600)
+    with monkeypatch.context() as patch:
+        patch.setattr(endpoint, "script", down)
+        reply = upload(client, new_clip())
+    assert (reply.status_code, reply.json()["stage"]) == (202, "waiting")
+    assert upload(client, new_clip()).json()["status"] == "ready"  # the queue is not held up
+    assert retried(client, reply.json())["status"] == "ready"
+
+
+def test_a_video_stays_answerable_through_new_subtitles(client, endpoint, new_clip, monkeypatch):
+    video = upload(client, new_clip()).json()
+    path, question = f"/videos/{video['id']}", {"video_id": video["id"], "question": "What is blue?"}
+    with monkeypatch.context() as patch:
+        patch.setattr(endpoint, "script", lambda body: down(body) if "Walrus" in str(body) else None)
+        client.put(f"{path}/subtitles", content=srt((0, 1, "Walrus."))).raise_for_status()
+        assert waiting(client, video["id"]) and "Walrus." in client.get(f"{path}/transcript").text
+        assert client.post("/ask", json=question | {"start_s": 1.1}).json()["found"]
+    assert ended(client, video["id"])["status"] == "ready"
+    monkeypatch.setattr(Ingest, "plan", raising(RuntimeError("broken")))
+    assert "RuntimeError" in retried(client, video)["error"]
+    assert client.post("/ask", json=question).json()["found"]
+
+
+def test_a_request_that_can_never_work_fails_its_video(client, endpoint, new_clip, monkeypatch):
+    monkeypatch.setattr(Endpoint, "complete", raising(ContextOverflowError("It does not fit.")))
+    monkeypatch.setattr(Endpoint, "shrink_context", lambda *_: None)
+    video = upload(client, new_clip()).json()
+    assert (video["status"], video["waiting"]) == ("failed", None) and "does not fit" in video["error"]
+    assert refused(client.post("/ask", json={"video_id": video["id"], "question": "What?"}), 409, "not fit")
 
 
 def test_a_retry_withdraws_the_warning_of_a_missing_summary(client, endpoint, new_clip, monkeypatch):
@@ -108,9 +148,9 @@ def test_a_full_disk(client, new_clip, monkeypatch):
     full = raising(OSError(errno.ENOSPC, "No space left on device"))
     with monkeypatch.context() as patch:
         patch.setattr(DataFolder, "write", full)
-        video = upload(client, clip := new_clip()).json()
-    assert video["status"] == "failed" and "disk is full" in video["error"]
-    assert upload(client, clip).json()["status"] == "ready"
+        video = upload(client, new_clip(), wait=False).json()
+        assert "disk is full" in waiting(client, video["id"])
+    assert ended(client, video["id"])["status"] == "ready"
     monkeypatch.setattr(DataFolder, "keep_source", full)
     assert upload(client, new_clip()).status_code == 507
 
@@ -120,12 +160,13 @@ def test_ingest_stops_before_the_disk_is_full(client, settings, gate, new_clip, 
     assert gate.reached.wait(60)
     monkeypatch.setattr(settings, "reserve_gb", 1e9)
     gate.opened.set()
-    assert "disk is full" in ended(client, video["id"])["error"]
+    assert "disk is full" in waiting(client, video["id"])
+    client.delete(f"/videos/{video['id']}")
 
 
 def test_a_failure_that_only_dbos_recorded(client, new_clip, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Ingest, "plan", raising(RuntimeError("broken")))
+        patch.setattr(Jobs, "_work", raising(RuntimeError("broken")))
         video = upload(client, new_clip()).json()
     assert (video["status"], video["error"]) == ("failed", supervisor.BROKE_OFF)
     assert retried(client, video)["status"] == "ready"

@@ -79,10 +79,8 @@ def test_a_job_outlives_a_time_in_which_not_even_its_failure_can_be_written(clip
         # The log is shorter than this limit, and every database is longer.
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (50_000, psutil.RLIM_INFINITY))
         site.release()
-        eventually(lambda: "broke off" in site.log() and "failed a round" in site.log())
+        eventually(lambda: "failed a round" in site.log())
         assert client.get("/videos").status_code == 200
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
-        if ended(client, video_id)["status"] == "failed":
-            client.post(f"/videos/{video_id}/retry")
         assert ended(client, video_id)["error"] is None
     assert_same_result(site, video_id, undisturbed)

@@ -240,8 +240,11 @@ def test_the_key_is_asked_for_until_it_is_right(stranger, key, video):
     stranger.keyboard.press("Enter")
     stranger.get_by_role("link", name="shots.mp4").click()
     assert colour_shown(stranger) == "blue"
+    status = f"async () => (await fetch('videos/{video['id']}/thumbnail')).status"
+    assert stranger.evaluate(status) == 200
     stranger.get_by_role("button", name="Forget key").click()
     expect(stranger.get_by_label("API key")).to_be_visible()
+    assert stranger.evaluate(status) == 401 and stranger.context.cookies() == []
 
 
 def test_a_phone_needs_no_sideways_scrolling(page, video):

@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from agents.errors import EndpointError
+from agents.errors import EndpointError, RefusalError
 
 RETRIES = 2  # of 429, 5xx and lost connections, with the client's backoff
+PASSING = (402, 408, 409, 429)  # the 4xx replies that waiting may mend
 _HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "gopzoom"}
 _REMEDIES = {
     402: "Top up the account",
@@ -50,6 +51,7 @@ class Connection:
     @asynccontextmanager
     async def guarded(self) -> AsyncIterator[None]:
         """Apply the deadline, which keep-alive lines cannot stretch, and raise failures as EndpointError."""
+        kind = EndpointError
         try:
             async with asyncio.timeout(self._deadline_s):
                 yield
@@ -61,12 +63,14 @@ class Connection:
         except (openai.APIConnectionError, httpx2.TransportError):
             problem = "cannot be reached. Start it, or correct its BASE_URL setting"
         except (openai.AuthenticationError, openai.PermissionDeniedError):
-            problem = "refused the key. Correct its API_KEY setting"
+            kind, problem = RefusalError, "refused the key. Correct its API_KEY setting"
         except openai.APIError as error:
             detail = error.message.replace(self._api_key, "***") if self._api_key else error.message
-            remedy = _REMEDIES.get(getattr(error, "status_code", 0), "Check its log, and its MODEL setting")
+            if 400 <= (status := getattr(error, "status_code", 0)) < 500 and status not in PASSING:
+                kind = RefusalError
+            remedy = _REMEDIES.get(status, "Check its log, and its MODEL setting")
             problem = f"failed: {detail[:300]}. {remedy}"
         except (AttributeError, IndexError, TypeError, ValueError):  # the client does not validate replies
             problem = "does not reply like an OpenAI-compatible server. Check that its BASE_URL ends in /v1"
         # Not chained: a server's own words may quote the key, and tracebacks are logged.
-        raise EndpointError(f"The model endpoint {self.address} {problem}.") from None
+        raise kind(f"The model endpoint {self.address} {problem}.") from None

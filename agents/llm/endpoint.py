@@ -10,7 +10,7 @@ from typing import Any
 import httpx2
 import openai
 
-from agents.errors import ContextOverflowError, EndpointError
+from agents.errors import ContextOverflowError, EndpointError, RefusalError
 from agents.llm.adapter import Adapter
 from agents.llm.completion import Completion as Completion
 from agents.llm.completion import OnToken as OnToken
@@ -123,7 +123,7 @@ class Endpoint:
             served = (await self._client.models.list()).data or []
         bases = [entry.id for entry in served if not getattr(entry, "parent", None)]  # not LoRA adapters
         if not config.model and len(bases) != 1:
-            raise EndpointError(
+            raise (RefusalError if bases else EndpointError)(  # a server that is starting may list none
                 f"{self.address} lists {len(bases) or 'no'} models. "
                 "Set the agent's MODEL, and check that its BASE_URL ends in /v1."
             )
@@ -142,9 +142,9 @@ class Endpoint:
         """vLLM gives the real name behind an alias as `root`."""
         roots = {entry.id: getattr(entry, "root", None) or entry.id for entry in served}
         if refusal := adapter.refusal(roots.get(model, model)):
-            raise EndpointError(f"{refusal}.")
+            raise RefusalError(f"{refusal}.")
         if adapter.name not in roots:
-            raise EndpointError(
+            raise RefusalError(
                 f"{self.address} does not serve the adapter {adapter.name}. Start vLLM with --enable-lora "
                 f"--enable-prompt-embeds --lora-modules {adapter.name}={adapter.folder}"
             )

@@ -28,7 +28,7 @@ class EndpointWhisper:
         try:
             return asyncio.run(self._transcribe(samples))
         except EndpointError as error:
-            raise EndpointError(f"The speech agent failed. {error}") from None
+            raise type(error)(f"The speech agent failed. {error}") from None
 
     async def _transcribe(self, samples: Samples) -> Heard:
         connection = Connection(self._base_url, self._api_key, DEADLINE_S)

@@ -94,7 +94,8 @@ class Forger:
             passages = [self._reworded(pattern.passages[row]) for row in rows]
             contents.put_passages(video_id, ALWAYS, kind, passages, vectors[rows])
         done = {"status": "ready", "stage": "ready", "progress": 1.0, "searchable": True}
-        library.catalog.update(video_id, collection=collection, **done)
+        library.catalog.update(video_id, **done)
+        library.catalog.join(video_id, [collection])
 
     def _stills(self, pattern: Pattern) -> list[tuple[Still, Vectors | None]]:
         real = np.array([vector for _, vector in pattern.stills if vector is not None])

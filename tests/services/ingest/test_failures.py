@@ -127,6 +127,15 @@ def test_a_request_that_can_never_work_fails_its_video(client, endpoint, new_cli
     assert refused(client.post("/ask", json={"video_id": video["id"], "question": "What?"}), 409, "not fit")
 
 
+@pytest.mark.parametrize("status", [400, 401, 404])
+def test_a_refusal_is_not_waited_out(client, endpoint, new_clip, monkeypatch, status):
+    monkeypatch.setattr(
+        endpoint, "script", lambda _: httpx2.Response(status, json={"error": {"message": "No"}})
+    )
+    video_id = upload(client, new_clip(), wait=False).json()["id"]
+    assert "127.0.0.1:9" in ended(client, video_id, 30)["error"]
+
+
 def test_a_retry_withdraws_the_warning_of_a_missing_summary(client, endpoint, new_clip, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(endpoint, "script", lambda _: " ")

@@ -16,7 +16,7 @@ from memory.embedding.embedders import PictureEmbedder, TextEmbedder
 from memory.errors import ConflictError, IndexUnavailableError, UnknownVideoError
 from memory.files.folder import DataFolder
 from memory.motion_database import MotionDatabase
-from memory.records import Filter, Page, Passage, Span, Still, TextKind, Vectors, Video
+from memory.records import Filter, Page, Passage, Span, Still, TextKind, Vectors, Video, upload_id_of
 from memory.removal import remove_video
 from memory.search.passages import split_for_retrieval, under_title
 from memory.search.scan import Scanner, Sketched
@@ -52,13 +52,13 @@ class Library:
         self._reindexing = threading.Lock()
         self._forgetters: list[Callable[[str], None]] = [self._scanner.forget]
 
-    def add(self, upload: Path, sha256: str, name: str, info: MediaInfo) -> Video:
+    def add(self, upload: Path, sha256: str, name: str, cameras: Sequence[MediaInfo]) -> Video:
         """Take over an uploaded file. The same bytes again give the same video."""
         while not (video := self.catalog.with_hash(sha256)):
             video_id = new_id()
             with self.folder.arriving(video_id):
                 self.folder.keep_source(video_id, upload)
-                if not self.catalog.add(video_id, sha256, name, info, self.embedders):
+                if not self.catalog.add(video_id, sha256, name, cameras, self.embedders):
                     self.folder.source(video_id).replace(upload)  # another upload of these bytes won
                     self.folder.remove(video_id)
         return video
@@ -129,7 +129,7 @@ class Library:
                 with suppress(UnknownVideoError):
                     self.reindex(self.catalog.get(video_id))
             self.motion_database.mark(whole=True)
-        return len(video_ids)
+        return len(set(map(upload_id_of, video_ids)))
 
     def restore_index(self) -> None:
         """Rebuild what is missing from the catalog. Sketches of other embedders wait for `reindex_all`."""
@@ -147,8 +147,10 @@ class Library:
         self._forgetters.append(forget)
 
     def delete(self, video_id: str) -> None:
+        cameras = self.catalog.widened(Filter((video_id,))).video_ids
         remove_video(self.folder, self.catalog, video_id)
-        self._purge(video_id)
+        for camera in cameras or [video_id]:
+            self._purge(camera)
         self.folder.keep_spare()
 
     def tidy(self) -> None:

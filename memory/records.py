@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.errors import ConflictError
 from motion.records import Box, MediaInfo
 
 Vectors = NDArray[np.float32]
@@ -14,7 +15,17 @@ Vectors = NDArray[np.float32]
 DAY_S = 86_400
 
 Status = Literal["queued", "processing", "ready", "failed"]
+TimeSource = Literal["tag", "name", "user"]
 TextKind = Literal["speech", "screen", "page"]
+
+
+def camera_id(upload_id: str, camera: int) -> str:
+    """Each camera of a file is a video. The first has the upload's id."""
+    return upload_id if camera == 1 else f"{upload_id}x{camera}"
+
+
+def upload_id_of(video_id: str) -> str:
+    return video_id.partition("x")[0]
 
 
 def block_id(video_id: str, start_s: float) -> str:
@@ -78,6 +89,24 @@ class Video:
     """An ingest has finished. Another, as for new subtitles, does not take that away."""
     waiting: str | None = None
     """The outage that its ingest is waiting out."""
+    recorded_at_source: TimeSource | None = None
+    camera: int = 1
+    cameras: int = 1
+    """How many its file has. They share all but their pictures, and the first holds the speech."""
+
+    @property
+    def upload_id(self) -> str:
+        return upload_id_of(self.id)
+
+    @property
+    def camera_ids(self) -> list[str]:
+        return [camera_id(self.upload_id, camera) for camera in range(1, self.cameras + 1)]
+
+    def require_upload(self) -> None:
+        if self.camera > 1:
+            raise ConflictError(
+                f"This is a camera of the video {self.upload_id}. Use that id, which covers all its cameras."
+            )
 
     @property
     def span(self) -> Span:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from motion.decoding.container import open_media
 from motion.decoding.packets import TOLERANCE_S, open_packets
 from motion.decoding.render import Renderer
+from motion.decoding.tracks import MAX_SOUND_TRACKS, sound_tracks
 from motion.errors import MediaError, MissingMediaError
 from motion.frames import FrameReader
 from motion.records import MediaInfo
@@ -29,6 +30,7 @@ _DRIFT_S = 0.05  # sound that is further than this from its timestamp is moved
 _X264 = {"preset": "ultrafast", "crf": "23", "x264-params": "cabac=1:deblock=1:keyint=60"}
 _BT709 = 1
 
+Stereo = NDArray[np.float32]
 Encoded = Iterator[tuple[float, list["av.Packet[Any]"]]]
 
 
@@ -105,41 +107,40 @@ def _picture(
 def _sound(
     path: str | Path, info: MediaInfo, start_s: float, end_s: float, stream: av.AudioStream
 ) -> Encoded:
-    """Exactly the range's length of sound, with silence wherever the source has none."""
+    """Exactly the range's length of sound: all the tracks that are heard, mixed at an even power."""
     total, written = math.ceil((end_s - start_s) * _RATE_HZ), 0
-
-    def encode(samples: NDArray[np.float32]) -> Encoded:
-        nonlocal written
-        for first in range(0, min(samples.shape[1], total - written), _RATE_HZ):
-            piece = np.nan_to_num(
-                samples[:, first : first + min(_RATE_HZ, total - written)], posinf=0, neginf=0
-            )
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(piece), "fltp", "stereo")
-            frame.sample_rate, frame.pts, frame.time_base = _RATE_HZ, written, Fraction(1, _RATE_HZ)
-            written += frame.samples
-            yield start_s + written / _RATE_HZ, stream.encode(frame)
-
-    def silence(count: int) -> Encoded:
-        return encode(np.broadcast_to(np.float32(0), (2, max(count, 0))))
-
-    for time_s, samples in _samples(path, info, start_s, end_s):
-        ahead = round((time_s - start_s) * _RATE_HZ) - written
-        if written and abs(ahead) < _DRIFT_S * _RATE_HZ:
-            ahead = 0
-        yield from silence(ahead)
-        yield from encode(samples[:, max(-ahead, 0) :])
-    yield from silence(total - written)
+    with open_media(path) as container:
+        indices = [track.index for track in sound_tracks(container)[:MAX_SOUND_TRACKS]]
+    tracks = [_seconds(_samples(path, info, index, start_s, end_s), start_s, total) for index in indices]
+    for seconds in zip(*tracks, strict=True):
+        mixed = np.nan_to_num(np.sum(seconds, axis=0) / math.sqrt(len(seconds)), posinf=0, neginf=0)
+        frame = av.AudioFrame.from_ndarray(mixed.clip(-1, 1), "fltp", "stereo")
+        frame.sample_rate, frame.pts, frame.time_base = _RATE_HZ, written, Fraction(1, _RATE_HZ)
+        written += frame.samples
+        yield start_s + written / _RATE_HZ, stream.encode(frame)
     yield end_s, stream.encode(None)
 
 
+def _seconds(pieces: Iterator[tuple[float, Stereo]], start_s: float, total: int) -> Iterator[Stereo]:
+    """A track's `total` samples, a second at a time, with silence wherever it has none."""
+    at, piece = 0, np.zeros((2, 0), np.float32)
+    for first in range(0, total, _RATE_HZ):
+        second = np.zeros((2, min(_RATE_HZ, total - first)), np.float32)
+        last = first + second.shape[1]
+        while True:
+            end = at + piece.shape[1]
+            if (low := max(at, first)) < (high := min(end, last)):
+                second[:, low - first : high - first] = piece[:, low - at : high - at]
+            if end >= last or (following := next(pieces, None)) is None:
+                break
+            stamped, piece = round((following[0] - start_s) * _RATE_HZ), following[1]
+            at = end if end > 0 and abs(stamped - end) < _DRIFT_S * _RATE_HZ else stamped
+        yield second
+
+
 def _samples(
-    path: str | Path, info: MediaInfo, start_s: float, end_s: float
-) -> Iterator[tuple[float, NDArray[np.float32]]]:
-    with open_media(path) as container:
-        best = container.streams.best("audio")
-        if best is None or not best.codec_context:
-            return
-        index = best.index
+    path: str | Path, info: MediaInfo, index: int, start_s: float, end_s: float
+) -> Iterator[tuple[float, Stereo]]:
     resampler, recipe = av.AudioResampler(), None
     with open_packets(path, info, index, start_s - _WARM_UP_S) as (source, packets):
         for time_s, packet in packets:

@@ -127,6 +127,7 @@ def _describe(container: InputContainer, stream: Stream) -> MediaInfo:
         height=0,
         has_video=False,
         has_audio=any(sound.codec_context for sound in container.streams.audio),
+        audio_tracks=min(len(sound_tracks(container)), MAX_SOUND_TRACKS),
         codec=stream.codec_context.codec.canonical_name,
         origin_s=0.0,
         recorded_at=_recorded_at(container),

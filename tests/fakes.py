@@ -66,7 +66,7 @@ class WordEmbedder:
 
 
 class Silent:
-    def transcribe(self, samples, offset_s):
+    def transcribe(self, samples, offset_s, subtitles):
         return []
 
     def text_bands(self, thumbnail):

@@ -18,6 +18,6 @@ def opened(root, words=None):
 
 def add(library, collection=None):
     info = MediaInfo(600.0, 160, 96, True, True, "h264", 0.0, None, [])
-    library.catalog.add(video_id := new_id(), video_id, "a.mp4", info, library.embedders)
+    library.catalog.add(video_id := new_id(), video_id, "a.mp4", [info], library.embedders)
     library.catalog.join(video_id, [collection] if collection else [])
     return video_id

@@ -14,6 +14,7 @@ from agents.options import affirmations, denial
 from agents.question import Finding, Verdict
 from agents.roles.team import Team
 from agents.strategies.auto import auto
+from agents.strategies.cameras import cameras_in, on_each_camera
 from agents.strategies.gopagen import gopagen
 from agents.strategies.rewriting import stand_alone
 from agents.strategies.uniform import uniform
@@ -53,7 +54,7 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
         async with asyncio.timeout(meter.budget.seconds - meter.seconds):
             if strategy != "auto":
                 await stand_alone(inquiry)
-            finding = await STRATEGIES[strategy].run(inquiry)
+            finding = await _run(inquiry, strategy)
     except (BudgetSpentError, TimeoutError):
         meter.cut_short = True
         inquiry.note("stop", "The budget is spent")
@@ -69,6 +70,18 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
         inquiry.scope = [footage for footage in inquiry.scope if footage.video.id in cited]
     answer = replace(answer, text=" ".join([answer.text, *inquiry.gaps()]))
     return replace(finding, answer=answer, citations=finding.citations if finding.found else ())
+
+
+async def _run(inquiry: Inquiry, strategy: StrategyName) -> Finding:
+    """A reasoner that plans can turn from one camera to another by itself."""
+
+    async def run(part: Inquiry) -> Finding:
+        finding = await STRATEGIES[strategy].run(part)
+        return replace(finding, verdict=_verdict(finding))
+
+    if cameras_in(inquiry.scope) < 2 or (strategy == "auto" and (await inquiry.team.reasoner.size()).plans):
+        return await run(inquiry)
+    return await on_each_camera(inquiry, run)
 
 
 def _verdict(finding: Finding) -> Verdict:

@@ -37,6 +37,10 @@ def _facts(footage: Footage) -> str:
         "screen text": contents.texts(video.id, "screen", span),
     }
     facts = [f"Video {video.id}, named {video.name!r}, lasts {length(video.span.length_s)}."]
+    if video.cameras > 1:
+        facts.append(
+            f"It is camera {video.camera} of {video.cameras}, and {video.upload_id} has their speech."
+        )
     if span != video.span:
         facts.append(f"Only {span.start_s:g} to {span.end_s:g} s is asked about.")
     if video.recorded_at:

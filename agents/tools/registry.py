@@ -8,7 +8,7 @@ from typing import Any
 from agents.footage import Footage
 from agents.inquiry import Inquiry
 from agents.notes import time_of_day
-from agents.tools.arguments import FindAll, Range
+from agents.tools.arguments import FindAll, Motion, Range
 from agents.tools.find_all import find_all
 from agents.tools.look import look
 from agents.tools.motion import motion
@@ -26,7 +26,7 @@ INSTANT_S = 0.5
 
 
 async def run_tool(inquiry: Inquiry, name: str, arguments: Range) -> Result:
-    named = [footage for footage in inquiry.scope if arguments.video_id in (None, footage.video.id)]
+    named = [footage for footage in inquiry.scope if _is_named(footage, name, arguments)]
     if not named:
         raise ToolError("No ingested video is in that scope. `overview` lists the videos.")
     if (arguments.from_time or arguments.to_time) and not any(f.video.recorded_at for f in named):
@@ -44,6 +44,12 @@ async def run_tool(inquiry: Inquiry, name: str, arguments: Range) -> Result:
     if name in ONE_VIDEO and len(scope) > 1:
         raise ToolError(f"`{name}` takes one video, so give its video_id.")
     return await TOOLS[name](inquiry.narrowed(scope), arguments)
+
+
+def _is_named(footage: Footage, tool: str, arguments: Range) -> bool:
+    """A file's id stands for all its cameras, wherever the tool can take several videos."""
+    takes_one = tool in ONE_VIDEO or (isinstance(arguments, Motion) and not arguments.moves)
+    return arguments.video_id in (None, footage.video.id, None if takes_one else footage.video.upload_id)
 
 
 def _part(footage: Footage, arguments: Range) -> Footage | None:

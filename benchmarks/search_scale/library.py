@@ -79,7 +79,7 @@ class Forger:
     def add(self, pattern: Pattern, collection: str) -> None:
         """Stills are stored a chunk at a time, as in an ingest, and the rest at once, as in a reindex."""
         library, video_id, contents = self._library, new_id(), self._library.contents
-        library.catalog.add(video_id, video_id, f"{video_id}.mp4", pattern.info, library.embedders)
+        library.catalog.add(video_id, video_id, f"{video_id}.mp4", [pattern.info], library.embedders)
         blocks = [self._block(block) for block in pattern.blocks]
         contents.put_blocks(video_id, ALWAYS, blocks)
         library.motion_database.put_motion(video_id, blocks, serving=False)

@@ -56,6 +56,10 @@ videos = sa.Table(
     sa.Column("waiting", sa.Text),
     sa.Column("waiting_epoch_s", sa.Double),  # since when
     sa.Column("due_epoch_s", sa.Double),  # when to try again
+    _column("upload_id", sa.String, index=True, server_default=""),  # the id of its file's first camera
+    _column("camera", sa.Integer, server_default="1"),
+    _column("cameras", sa.Integer, server_default="1"),
+    sa.Column("recorded_at_source", sa.String),
 )
 collections = sa.Table(
     "collections",

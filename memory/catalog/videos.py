@@ -4,7 +4,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 from importlib import import_module
 from typing import Any
@@ -16,11 +16,14 @@ from memory.catalog.contents import IDS_AT_ONCE
 from memory.catalog.database import empty_log
 from memory.catalog.tables import collections, videos
 from memory.errors import UnknownCollectionError, UnknownVideoError
-from memory.records import Filter, Span, Video
+from memory.records import Filter, Span, TimeSource, Video, camera_id, upload_id_of
+from motion.recording_time import recording_time
 from motion.records import MediaInfo
 
 LATEST_YEAR = 3000  # past this a clock was wrong, and adding to its time could overflow
 UNFINISHED = videos.c.status.in_(["queued", "processing"])
+UPLOADS = videos.c.camera == 1
+OF_ONE_CAMERA = {"warnings", "damaged_s", "embedders", "revision", "sketched"}
 NOT_WAITING = {"waiting": None, "waiting_epoch_s": None, "due_epoch_s": None}
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 2.0, 30.0
 
@@ -45,17 +48,18 @@ class Catalog:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def add(self, video_id: str, sha256: str, name: str, info: MediaInfo, embedders: str) -> bool:
-        """Record a new video. False if the same bytes are there already."""
-        recorded_at = datetime.fromisoformat(info.recorded_at) if info.recorded_at else None
-        recorded_at = recorded_at if recorded_at and recorded_at.year < LATEST_YEAR else None
-        row = queued() | {"id": video_id, "sha256": sha256, "name": name, "info": asdict(info)}
-        row |= {"embedders": embedders, "warnings": list(info.warnings), "searchable": False}
-        row |= {"revision": 0, "sketched": 0}
-        # Probing warns only of an end that is missing.
-        row["damaged_s"] = [[max(0.0, info.duration_s - 0.1), info.duration_s]] if info.warnings else []
+    def add(
+        self, video_id: str, sha256: str, name: str, cameras: Sequence[MediaInfo], embedders: str
+    ) -> bool:
+        """Record a new video, with a row for each camera. False if the same bytes are there already."""
+        began = recording_time(cameras[0], name)
+        known = began if began and began.moment.year < LATEST_YEAR else None
+        shared = queued() | (_recorded(known.moment, known.source) if known else {})
+        shared |= {"upload_id": video_id, "name": name, "cameras": len(cameras), "embedders": embedders}
+        shared |= {"searchable": False, "revision": 0, "sketched": 0, "added_epoch_s": time.time()}
+        rows = [_camera_row(video_id, sha256, number, info) for number, info in enumerate(cameras, 1)]
         try:
-            self._run(videos.insert().values(**row, **_recorded(recorded_at), added_epoch_s=time.time()))
+            self._run(*(videos.insert().values(**shared, **row) for row in rows))
         except sa.exc.IntegrityError:
             return False
         return True
@@ -88,8 +92,22 @@ class Catalog:
         return [video_id for video_id in video_ids if video_id not in known]
 
     def matching(self, scope: Filter, *, limit: int | None = None, offset: int = 0) -> list[Video]:
-        """Newest first."""
-        return self._select(*self._conditions(scope), limit=limit, offset=offset)
+        """One for each file, newest first."""
+        return self._select(UPLOADS, *self._conditions(scope), limit=limit, offset=offset)
+
+    def cameras(self, scope: Filter) -> list[Video]:
+        """Every camera of the files that match, oldest first."""
+        found = self._select(*self._conditions(self.widened(scope)))[::-1]
+        places = {video.upload_id: place for place, video in enumerate(found)}
+        return sorted(found, key=lambda video: (places[video.upload_id], video.camera))
+
+    def widened(self, scope: Filter) -> Filter:
+        """With all the cameras of each video that it names."""
+        if scope.video_ids is None:
+            return scope
+        uploads = videos.c.upload_id.in_(map(upload_id_of, scope.video_ids))
+        found = self._rows(sa.select(videos.c.id).where(uploads))
+        return replace(scope, video_ids=tuple(video_id for (video_id,) in found))
 
     def versions(self, scope: Filter) -> list[tuple[str, str, int | None]]:
         """Each video's id, its embedders and the version of its sketches, without the cost of its record."""
@@ -100,22 +118,28 @@ class Catalog:
         """The current attempt of each video that is due or in progress, by id, in turn."""
         due = sa.func.coalesce(videos.c.due_epoch_s, videos.c.added_epoch_s)
         paused = (videos.c.status == "queued") & (sa.func.coalesce(videos.c.due_epoch_s, 0) > time.time())
-        query = sa.select(videos.c.id, videos.c.run).where(UNFINISHED, ~paused).order_by(due)
+        query = sa.select(videos.c.id, videos.c.run).where(UPLOADS, UNFINISHED, ~paused).order_by(due)
         query = query if among is None else query.where(videos.c.id.in_(among))
         return dict(self._rows(query.limit(limit)))
 
     def count_by_status(self) -> dict[str, int]:
-        rows = self._rows(sa.select(videos.c.status, sa.func.count()).group_by(videos.c.status))
+        rows = self._rows(
+            sa.select(videos.c.status, sa.func.count()).where(UPLOADS).group_by(videos.c.status)
+        )
         return dict(rows)
 
     def update(self, video_id: str, *, only_run: str | None = None, **values: Any) -> None:
-        """Set columns. With `only_run`, an attempt that was superseded changes nothing."""
+        """Set columns, for all of a file's cameras if they share them.
+
+        With `only_run`, an attempt that was superseded changes nothing.
+        """
         if "recorded_at" in values:
-            values |= _recorded(values["recorded_at"])
+            values |= _recorded(values["recorded_at"], "user")
         if values.get("status") == "ready":
             values |= {"answerable": True, **NOT_WAITING}
         current = [videos.c.run == only_run] if only_run else []
-        self._run(videos.update().where(videos.c.id == video_id, *current).values(**values))
+        rows = videos.c.id == video_id if values.keys() & OF_ONE_CAMERA else _file_of(video_id)
+        self._run(videos.update().where(rows, *current).values(**values))
 
     def join(self, video_id: str, names: Sequence[str], *, leaving_others: bool = False) -> None:
         """Put a video into these collections."""
@@ -161,9 +185,10 @@ class Catalog:
 
     def remove(self, video_id: str) -> None:
         """Drop the video's rows, and remember that its files and vectors must follow."""
+        gone = {video_id, *(self.widened(Filter((video_id,))).video_ids or ())}
         self._run(
-            videos.delete().where(videos.c.id == video_id),
-            self._insert_once(tables.deletions).values(video_id=video_id),
+            videos.delete().where(_file_of(video_id)),
+            *(self._insert_once(tables.deletions).values(video_id=one) for one in gone),
         )
 
     def scrub(self) -> None:
@@ -200,7 +225,7 @@ class Catalog:
             conditions.append(videos.c.id.in_(scope.video_ids))
         if scope.collection is not None:
             members = sa.select(collections.c.video_id).where(collections.c.name == scope.collection)
-            conditions.append(videos.c.id.in_(members))
+            conditions.append(videos.c.upload_id.in_(members))
         if scope.sha256:
             conditions.append(videos.c.sha256 == scope.sha256)
         if scope.recorded_after:  # a recording that runs past this moment counts
@@ -215,11 +240,11 @@ class Catalog:
     ) -> list[Video]:
         query = sa.select(*(videos.c[f.name] for f in fields(Video) if f.name in videos.c)).where(*where)
         query = query.order_by(videos.c.added_epoch_s.desc()).limit(limit).offset(offset)
-        theirs = collections.c.video_id.in_(query.with_only_columns(videos.c.id))
+        theirs = collections.c.video_id.in_(query.with_only_columns(videos.c.upload_id))
         rows, names = self._rows(query), defaultdict(list)
         for member in self._rows(collections.select().where(theirs).order_by(collections.c.id)):
             names[member.video_id].append(member.name)
-        return [_video(row._asdict() | {"collections": names[row.id]}) for row in rows]
+        return [_video(row._asdict() | {"collections": names[upload_id_of(row.id)]}) for row in rows]
 
     def _rows(self, query: sa.Executable) -> Sequence[Any]:
         with self._engine.connect() as connection:
@@ -232,17 +257,35 @@ class Catalog:
 
 
 def _attempt(video_id: str, run: str) -> sa.Update:
-    return videos.update().where(videos.c.id == video_id, videos.c.run == run, UNFINISHED)
+    return videos.update().where(_file_of(video_id), videos.c.run == run, UNFINISHED)
 
 
-def _recorded(moment: datetime | None) -> dict[str, Any]:
+def _file_of(video_id: str) -> sa.ColumnElement[bool]:
+    return videos.c.upload_id == upload_id_of(video_id)
+
+
+def _camera_row(upload_id: str, sha256: str, camera: int, info: MediaInfo) -> dict[str, Any]:
+    row = {"id": camera_id(upload_id, camera), "camera": camera, "info": asdict(info)}
+    # Probing warns of an end that is missing, or of streams that are not read.
+    damaged_s = [[max(0.0, info.duration_s - 0.1), info.duration_s]] if info.warnings else []
+    unique = sha256 if camera == 1 else f"{sha256} {camera}"
+    return row | {"sha256": unique, "warnings": list(info.warnings), "damaged_s": damaged_s}
+
+
+def _recorded(moment: datetime | None, source: TimeSource) -> dict[str, Any]:
     if moment is None:
-        return {"recorded_at": None, "recorded_epoch_s": None}
+        return {"recorded_at": None, "recorded_epoch_s": None, "recorded_at_source": None}
     moment = moment if moment.tzinfo else moment.astimezone()
-    return {"recorded_at": moment.isoformat(), "recorded_epoch_s": moment.timestamp()}
+    return {
+        "recorded_at": moment.isoformat(),
+        "recorded_epoch_s": moment.timestamp(),
+        "recorded_at_source": source,
+    }
 
 
 def _video(row: dict[str, Any]) -> Video:
     row["info"] = MediaInfo(**row["info"])
     row["recorded_at"] = row["recorded_at"] and datetime.fromisoformat(row["recorded_at"])
+    if row["camera"] > 1:
+        row |= {"name": f"{row['name']} (camera {row['camera']})", "sha256": row["sha256"].split()[0]}
     return Video(**row)

@@ -67,7 +67,7 @@ def _copy(folder: DataFolder, catalog_url: str, root: Path) -> int:
         with copied.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")  # which VACUUM INTO does not carry over
         catalog = Catalog(copied)
-        for video_id, *_ in catalog.versions(Filter()):
+        for video_id in [video.id for video in catalog.matching(Filter())]:
             try:
                 folder.copy_video(video_id, copy)
             except OSError:

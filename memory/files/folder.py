@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memory.errors import FolderError
+from memory.records import upload_id_of
 
 FORMAT_VERSION = 1
 SCRATCH_LIFE_S = 3600
@@ -45,7 +46,7 @@ class DataFolder:
             )
 
     def source(self, video_id: str) -> Path:
-        return self._video(video_id) / "source"
+        return self._video(upload_id_of(video_id)) / "source"
 
     def subtitles(self, video_id: str) -> Path:
         return self._video(video_id) / "subtitles.json"
@@ -117,7 +118,7 @@ class DataFolder:
     def remove(self, video_id: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self._video(video_id))
-        for clip in self.scratch.glob(f"{video_id}-*"):
+        for clip in self.scratch.glob(f"{video_id}[-x]*"):
             clip.unlink(missing_ok=True)
 
     def sweep(self) -> None:
@@ -173,7 +174,8 @@ class DataFolder:
                     yield path
 
     def _video(self, video_id: str) -> Path:
-        return self.root / "videos" / video_id
+        first = self.root / "videos" / upload_id_of(video_id)
+        return first if first.name == video_id else first / video_id
 
 
 def _move_durably(path: Path, target: Path) -> None:

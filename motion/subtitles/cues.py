@@ -115,10 +115,6 @@ def embedded_subtitles(path: Path, info: MediaInfo) -> Subtitles:
         return Subtitles(_tidy(tracks[best]), any(differ_in_language(best, main) for main in sound))
 
 
-def embedded_cues(path: Path, info: MediaInfo) -> list[Cue]:
-    return list(embedded_subtitles(path, info).cues)
-
-
 def sidecar(video_path: Path) -> Path | None:
     """The subtitle file beside a video: name.srt if there is one, else name.en.vtt and the like."""
     stems = (video_path.stem.casefold(), video_path.name.casefold())

@@ -97,7 +97,8 @@ def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json
         with own(settings.data_dir):
             # Loading ChromaDB would take longer than all the rest. The next gateway tidies the vectors away.
             folder, catalog = _open_catalog(settings)
-            remove_video(folder, catalog, catalog.get(video_id).id)
+            catalog.get(video_id).require_upload()
+            remove_video(folder, catalog, video_id)
     except OwnedError:
         from services.hosting.client import connect
 

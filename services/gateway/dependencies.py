@@ -28,6 +28,15 @@ def _video(video_id: str, runtime: RuntimeDep) -> Video:
 VideoDep = Annotated[Video, Depends(_video)]
 
 
+def _upload(video: VideoDep) -> Video:
+    video.require_upload()
+    return video
+
+
+UploadDep = Annotated[Video, Depends(_upload)]
+"""For a change, which is made to a file with all its cameras."""
+
+
 def span_of(video: Video, start_s: float | None, end_s: float | None) -> Span:
     """The part of a requested range that the video has."""
     duration_s, start_s = video.info.duration_s, start_s or 0.0

@@ -38,7 +38,7 @@ def open_inquiry(
 ) -> Inquiry:
     meter, library = Meter(), runtime.library
     library.catalog.require(scoped.filter())
-    videos = library.catalog.matching(scoped.filter())[::-1]
+    videos = library.catalog.cameras(scoped.filter())
     ready = [video for video in videos if video.answerable]
     if scoped.video_id and videos and not ready:
         video = videos[0]
@@ -53,10 +53,11 @@ def open_inquiry(
         library.require_current(video.embedders)
     if scoped.video_id and not ready:
         raise HTTPException(422, "The filters leave out the video that video_id names. Remove them.")
-    if scoped.video_id:
-        library.timeline(ready[0])  # loaded here, or the event loop would wait for it
+    for video in ready if scoped.video_id else ():
+        library.timeline(video)  # loaded here, or the event loop would wait for it
     scope = [Footage(library, video, span_of(video, start_s, end_s)) for video in ready]
-    return Inquiry(runtime.dependencies, question, scope, meter, unready=len(videos) - len(ready))
+    unready = {video.upload_id for video in videos if not video.answerable}
+    return Inquiry(runtime.dependencies, question, scope, meter, unready=len(unready))
 
 
 async def outlasting_deletions(

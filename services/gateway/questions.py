@@ -14,6 +14,7 @@ from agents.inquiry import Inquiry
 from agents.meter import Budget
 from agents.question import Finding, Question, Step
 from agents.strategies.asking import ask, default_budget
+from agents.strategies.cameras import cameras_in
 from memory.errors import UnknownVideoError
 from motion.chunks import require_picture
 from services.gateway.dependencies import RuntimeDep, unless_hung_up
@@ -41,10 +42,11 @@ def search(body: SearchRequest, runtime: RuntimeDep) -> SearchReply:
     """Find moments by picture, speech, on-screen text and motion, with no generative model."""
     engine, catalog = runtime.dependencies.search, runtime.library.catalog
     catalog.require(body.filter())
+    scope = catalog.widened(body.filter())
     if like := body.moves_like:
-        hits = engine.moving_like(catalog.get(like.video_id).id, like.time_s, body.filter(), body.limit)
+        hits = engine.moving_like(catalog.get(like.video_id).id, like.time_s, scope, body.limit)
     else:
-        hits = engine.moments(body.query or "", body.filter(), body.limit)
+        hits = engine.moments(body.query or "", scope, body.limit)
     videos = {}
     for video_id in {hit.video_id for hit in hits}:
         with suppress(UnknownVideoError):  # deleted meanwhile
@@ -90,8 +92,10 @@ async def _answer(runtime: Runtime, body: AskRequest, inquiry: Inquiry) -> AskRe
 
     async def attempt(inquiry: Inquiry) -> Finding:
         """A caller's limits hold for all attempts together, and the default ones for each."""
-        more = Budget(default.frames + meter.frames, default.model_calls + meter.model_calls, default.seconds)
-        meter.budget, meter.cut_short, meter.overflowed = replace(more, **limits), False, False
+        views = cameras_in(inquiry.scope)
+        frames, calls = views * default.frames + meter.frames, views * default.model_calls + meter.model_calls
+        meter.budget = replace(Budget(frames, calls, default.seconds), **limits)
+        meter.cut_short = meter.unchecked = meter.overflowed = False
         return await ask(inquiry, body.strategy)
 
     inquiry, finding = await outlasting_deletions(inquiry, body, attempt, lambda finding: finding.citations)

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from agents.question import Source, Verdict
 from memory.catalog.videos import LATEST_YEAR
-from memory.records import Filter, Status, Video
+from memory.records import Filter, Status, TimeSource, Video
 
 LONGEST_QUESTION = 4000
 LONGEST_S = 1e6
@@ -150,9 +150,13 @@ class VideoReply(BaseModel):
     height: int
     codec: str
     has_audio: bool
+    audio_tracks: int = Field(description="How many are heard. A player of the file itself plays only one.")
+    camera: int = Field(description="Which of its file's pictures this is, from 1.")
+    cameras: list[str] = Field(description="The id of each camera of its file. The first is the file's own.")
     collections: list[str]
     collection: str | None = Field(description="The last of `collections`.")
     recorded_at: datetime | None
+    recorded_at_source: TimeSource | None = Field(description="The file's tag, its name, or a user.")
     sha256: str
     warnings: list[str]
     waiting: str | None = Field(description="The outage that its ingest is waiting out.")
@@ -161,7 +165,9 @@ class VideoReply(BaseModel):
     @classmethod
     def of(cls, video: Video) -> Self:
         latest = video.collections[-1] if video.collections else None
-        return cls.model_validate(vars(video.info) | vars(video) | {"collection": latest})
+        tracks = max(video.info.audio_tracks, video.info.has_audio)
+        derived = {"collection": latest, "cameras": video.camera_ids, "audio_tracks": int(tracks)}
+        return cls.model_validate(vars(video.info) | vars(video) | derived)
 
 
 class VideoList(BaseModel):

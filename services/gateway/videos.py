@@ -13,9 +13,10 @@ from memory.errors import ConflictError
 from memory.library import Library
 from memory.records import Filter, Video
 from motion.errors import MediaError
-from motion.probe import probe
+from motion.probe import probe_cameras
 from motion.subtitles.cues import Cue, parse_subtitles
-from services.gateway.dependencies import RuntimeDep, VideoDep, require_space
+from motion.subtitles.telemetry import is_telemetry
+from services.gateway.dependencies import RuntimeDep, UploadDep, VideoDep, require_space
 from services.gateway.schemas import Name, VideoChange, VideoList, VideoReply
 from services.gateway.upload import FIELDS_BYTES, Upload, receive_upload
 from services.ingest.patience import Patience
@@ -24,6 +25,7 @@ from services.wiring.runtime import Runtime
 
 router = APIRouter(tags=["videos"])
 
+READINGS = "The subtitles are a camera's readings, and not speech."
 POLL_S = 0.1
 COLLECTION_PARTS = ("collection", "collections")
 _FILE = {"type": "string", "format": "binary"}
@@ -32,7 +34,7 @@ UPLOAD_FORM: dict[str, Any] = {
     "required": ["file"],
     "properties": {
         "file": _FILE | {"description": "A video or audio file."},
-        "subtitles": _FILE | {"description": "SRT, WebVTT or ASS. Replaces the transcript."},
+        "subtitles": _FILE | {"description": "SRT, WebVTT, ASS or SBV. Replaces the transcript."},
         "subtitles_encoding": {
             "type": "string",
             "description": "For subtitles not in Unicode, as in `cp1252`.",
@@ -66,11 +68,14 @@ async def add_video(
         change, subtitles = await asyncio.to_thread(_read_fields, upload)
         video = await asyncio.to_thread(library.catalog.with_hash, upload.sha256)
         if video is None:
-            info = await asyncio.wrap_future(runtime.decoders.submit(probe, path))
-            _require_overlap(subtitles, info.duration_s)
-            video = await asyncio.to_thread(library.add, path, upload.sha256, upload.name, info)
+            cameras = await asyncio.wrap_future(runtime.decoders.submit(probe_cameras, path))
+            _require_overlap(subtitles, cameras[0].duration_s)
+            video = await asyncio.to_thread(library.add, path, upload.sha256, upload.name, cameras)
         _require_overlap(subtitles, video.info.duration_s)
     await asyncio.to_thread(_change, library.catalog, video, change)
+    if subtitles and _are_readings(subtitles):  # a drone saves them beside the video, so they come unasked
+        await asyncio.to_thread(library.catalog.warn, video.id, [f"{READINGS} They were left out."])
+        subtitles = None
     video, patience = await asyncio.to_thread(_requeue, runtime, video, subtitles), Patience()
     while wait and video.status in ("queued", "processing") and patience.lasts(video.waiting):
         if request.app.state.is_closing() or await request.is_disconnected():
@@ -103,7 +108,7 @@ def get_video(video: VideoDep) -> VideoReply:
 
 
 @router.patch("/videos/{video_id}")
-def change_video(video: VideoDep, change: VideoChange, runtime: RuntimeDep) -> VideoReply:
+def change_video(video: UploadDep, change: VideoChange, runtime: RuntimeDep) -> VideoReply:
     """Correct a video's name, collections or recording time. Null clears the last two."""
     _change(runtime.library.catalog, video, change)
     return VideoReply.of(runtime.library.catalog.get(video.id))
@@ -117,24 +122,27 @@ def change_video(video: VideoDep, change: VideoChange, runtime: RuntimeDep) -> V
     },
 )
 async def put_subtitles(
-    video: VideoDep, request: Request, runtime: RuntimeDep, encoding: Name | None = None
+    video: UploadDep, request: Request, runtime: RuntimeDep, encoding: Name | None = None
 ) -> VideoReply:
-    """Replace the transcript with the SRT, WebVTT or ASS file that is the request's body."""
+    """Replace the transcript with the SRT, WebVTT, ASS or SBV file that is the request's body."""
     cues = await asyncio.to_thread(parse_subtitles, await request.body(), encoding)
+    if _are_readings(cues):
+        raise MediaError(f"{READINGS} The transcript was kept.")
     return VideoReply.of(await asyncio.to_thread(_requeue, runtime, video, cues))
 
 
 @router.delete("/videos/{video_id}", status_code=204)
-async def delete_video(video: VideoDep, runtime: RuntimeDep) -> None:
+async def delete_video(video: UploadDep, runtime: RuntimeDep) -> None:
     """Stop all work on a video, and remove the library's copy with all that was derived from it."""
-    runtime.dependencies.pager.abandon(video.id)
+    for camera in video.camera_ids:
+        runtime.dependencies.pager.abandon(camera)
     await asyncio.to_thread(runtime.library.delete, video.id)
     if runtime.jobs:
         runtime.jobs.wake()
 
 
 @router.post("/videos/{video_id}/retry")
-def retry_video(video: VideoDep, runtime: RuntimeDep) -> VideoReply:
+def retry_video(video: UploadDep, runtime: RuntimeDep) -> VideoReply:
     """Go on with a failed or waiting ingest now. For a ready video, rebuild stale summaries."""
     if video.status in ("queued", "processing") and not video.waiting:
         raise ConflictError(f"The video is {video.status}, so there is nothing to retry. Wait for it.")
@@ -167,6 +175,10 @@ def _read_fields(upload: Upload) -> tuple[VideoChange, list[Cue] | None]:
     return VideoChange.model_validate(fields), parse_subtitles(
         bytes(subtitles), encoding
     ) if subtitles else None
+
+
+def _are_readings(cues: list[Cue]) -> bool:
+    return is_telemetry([cue.text for cue in cues])
 
 
 def _require_overlap(cues: list[Cue] | None, duration_s: float) -> None:

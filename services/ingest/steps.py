@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,14 +13,14 @@ from agents.inquiry import Dependencies
 from agents.ocr.reader import ScreenReader
 from agents.speech.agent import SpeechAgent
 from memory.catalog.contents import ALWAYS
-from memory.records import Passage, Span, Video
+from memory.records import Filter, Passage, Span, Video, upload_id_of
 from motion.analysis import ChunkAnalysis, analyse_chunk
 from motion.chunks import Chunk, plan_chunks
 from motion.decoding.audio import quiet_point, read_audio
 from motion.decoding.packets import TOLERANCE_S
 from motion.frames import read_frames
 from motion.pool import DecoderPool
-from motion.subtitles.cues import Cue, embedded_cues
+from motion.subtitles.cues import Cue, Subtitles, embedded_subtitles
 from services.ingest.screens import read_screens
 
 Result = TypeVar("Result")
@@ -61,18 +61,12 @@ class Ingest:
         self._readers = ThreadPoolExecutor(self._decoders.workers, thread_name_prefix="screen")
         self._ahead: dict[tuple[str, str, Chunk], Future[Any]] = {}
         self._summaries: dict[str, Future[list[str]]] = {}
+        self._tracks: dict[str, Subtitles] = {}
 
     def plan(self, video: Video) -> Iterator[Step]:
-        info = video.info
-        chunks = plan_chunks(self.library.folder.source(video.id), info) if info.has_video else []
-        aheads = [chunks[index : index + self._decoders.workers + 1] for index in range(len(chunks))]
-        for chunk, ahead in zip(chunks, aheads, strict=True):
-            weight = chunk.end_s - chunk.start_s
-            yield Step("pictures", f"pictures {chunk.start_s}", weight, partial(self._pictures, video, ahead))
-        # Whatever the settings, since a workflow must resume with the same steps.
-        for chunk, ahead in zip(chunks, aheads, strict=True):
-            weight = (chunk.end_s - chunk.start_s) / 5 if self._screen else 0
-            yield Step("screen text", f"screen {chunk.start_s}", weight, partial(self._screens, video, ahead))
+        info, cameras = video.info, self.library.catalog.cameras(Filter((video.id,)))
+        for camera in cameras:
+            yield from self._picture_steps(camera)
         # Speech follows the screen, as it is embedded with the title that it is spoken under.
         yield Step("speech", "subtitles", 1, partial(self._subtitles, video), once=False)
         for index in range(math.ceil(info.duration_s / SPEECH_STEP_S) if info.has_audio else 0):
@@ -80,17 +74,31 @@ class Ingest:
             yield Step(
                 "speech", f"speech {index * SPEECH_STEP_S}", weight, partial(self._transcribe, video, index)
             )
-        yield Step(
-            "summary", "summary", 60 + info.duration_s / 4, partial(self._summarise, video), once=False
-        )
+        for camera in cameras:
+            name, weight = _named(camera, "summary"), 60 + info.duration_s / 4
+            yield Step("summary", name, weight, partial(self._summarise, camera), once=False)
+
+    def _picture_steps(self, video: Video) -> Iterator[Step]:
+        info = video.info
+        chunks = plan_chunks(self.library.folder.source(video.id), info) if info.has_video else []
+        aheads = [chunks[index : index + self._decoders.workers + 1] for index in range(len(chunks))]
+        for chunk, ahead in zip(chunks, aheads, strict=True):
+            name, weight = _named(video, f"pictures {chunk.start_s}"), chunk.end_s - chunk.start_s
+            yield Step("pictures", name, weight, partial(self._pictures, video, ahead))
+        # Whatever the settings, since a workflow must resume with the same steps.
+        for chunk, ahead in zip(chunks, aheads, strict=True):
+            name = _named(video, f"screen {chunk.start_s}")
+            weight = (chunk.end_s - chunk.start_s) / 5 if self._screen else 0
+            yield Step("screen text", name, weight, partial(self._screens, video, ahead))
 
     def abandon(self, video_id: str) -> None:
         """Drop the work that was started ahead for a video."""
-        for key in [key for key in list(self._ahead) if key[0] == video_id]:
+        for key in [key for key in list(self._ahead) if upload_id_of(key[0]) == video_id]:
             if work := self._ahead.pop(key, None):
                 work.cancel()
         if summary := self._summaries.pop(video_id, None):
             summary.cancel()
+        self._tracks.pop(video_id, None)
 
     def close(self) -> None:
         self._readers.shutdown(wait=False, cancel_futures=True)
@@ -116,26 +124,38 @@ class Ingest:
         span = Span(ahead[0].start_s, ahead[0].end_s)
         self.library.store_chunk(video.id, span, analysis)
         self.library.catalog.warn(video.id, analysis.warnings, damaged=_damaged(span, analysis))
+        if video.camera > 1:
+            self.library.catalog.warn(
+                video.upload_id, [f"Camera {video.camera}: {w}" for w in analysis.warnings]
+            )
 
     def _subtitles(self, video: Video, _: Any) -> None:
         uploaded = self.library.folder.subtitles(video.id)
         if uploaded.exists():
             cues = [Cue(**cue) for cue in json.loads(uploaded.read_bytes())]
-        else:
-            cues = self._decode(embedded_cues, video).result()
-        if speech := spoken(video, cues):
-            self.library.store_texts(video.id, ALWAYS, "speech", speech)
+            self.library.store_texts(video.id, ALWAYS, "speech", spoken(video, cues))
             self.library.catalog.finish_step(video.id, SUBTITLED)
+        elif not video.info.has_audio:
+            self.library.store_texts(video.id, ALWAYS, "speech", spoken(video, self._track(video).cues))
 
     def _transcribe(self, video: Video, index: int, report: Callable[[float], None]) -> None:
+        """The file's own subtitles are kept, and Whisper adds what they leave out."""
         if SUBTITLED in self.library.catalog.finished_steps(video.id):
             return
         span = Span(*(self._pause_near(video, edge * SPEECH_STEP_S) for edge in (index, index + 1)))
         if span.length_s > 0:
-            samples = self._decode(read_audio, video, span.start_s, span.end_s).result()
-            cues = self._speech.transcribe(samples, span.start_s)
+            samples, track = self._decode(read_audio, video, span.start_s, span.end_s), self._track(video)
+            near = [cue for cue in track.cues if span.overlaps(Span(cue.start_s, cue.end_s))]
+            heard = self._speech.transcribe(samples.result(), span.start_s, replace(track, cues=near))
             report(1.0)  # stops here if subtitles have arrived meanwhile
-            self.library.store_texts(video.id, span, "speech", spoken(video, cues))
+            written = [cue for cue in near if span.holds(cue.start_s)]
+            self.library.store_texts(video.id, span, "speech", spoken(video, [*written, *heard]))
+
+    def _track(self, video: Video) -> Subtitles:
+        """Kept while the video is ingested, since reading it takes a pass over the whole file."""
+        if (track := self._tracks.get(video.id)) is None:
+            self._tracks[video.id] = track = self._decode(embedded_subtitles, video).result()
+        return track
 
     def _pause_near(self, video: Video, time_s: float) -> float:
         if not 0 < time_s < video.info.duration_s:
@@ -157,7 +177,7 @@ class Ingest:
         catalog = self.library.catalog
         catalog.update(video.id, searchable=True)
         work = self._dependencies.global_memory.build(catalog.get(video.id), report)
-        self._summaries[video.id] = summary = asyncio.run_coroutine_threadsafe(work, self._loop)
+        self._summaries[video.upload_id] = summary = asyncio.run_coroutine_threadsafe(work, self._loop)
         catalog.warn(video.id, summary.result(), replacing=NO_SUMMARY)
 
     def _decode(
@@ -166,6 +186,10 @@ class Ingest:
         return self._decoders.submit(
             function, self.library.folder.source(video.id), video.info, *arguments, **options
         )
+
+
+def _named(video: Video, step: str) -> str:
+    return step if video.camera == 1 else f"camera {video.camera} {step}"
 
 
 def spoken(video: Video, cues: Sequence[Cue]) -> list[Passage]:

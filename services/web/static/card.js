@@ -24,7 +24,7 @@ export function actions(problem, refresh) {
 }
 
 export function ingestState(video, act) {
-  const retry = () => act(() => call("POST", videoUrl(video.id, "retry")));
+  const retry = () => act(() => call("POST", videoUrl(video.cameras[0], "retry")));
   if (video.status === "failed") return notice(video.error, "error", button("Retry", retry));
   if (video.waiting) return notice(`Ingest is waiting, and goes on by itself. ${video.waiting}`, "warning");
   if (!isIngesting(video)) return null;

@@ -1,6 +1,6 @@
 // Plays any ingested file on one clock, the video's own seconds.
 //
-// The original is played if the browser can decode it and times it as the library does. Anything else is played
+// The original is played if it has one picture and one sound, and the browser times it as the library does. The rest go
 // as a chain of clips that the server encodes: a short one after each seek, so that it starts soon, then longer ones,
 // each loaded into a second element while the one before it plays.
 
@@ -67,7 +67,7 @@ export class Playback extends EventTarget {
     });
     start_s = this.#within(start_s);
     this.#open(
-      BROWSER_CODECS.has(video.codec)
+      BROWSER_CODECS.has(video.codec) && video.cameras.length === 1 && video.audio_tracks < 2
         ? { start_s: 0, end_s: video.duration_s, original: true }
         : this.#pieceAt(start_s),
       start_s,

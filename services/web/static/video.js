@@ -4,6 +4,7 @@ import { get, poll, videoUrl } from "./api.js";
 import { askPanel } from "./ask.js";
 import { actions, facts, ingestState, isIngesting } from "./card.js";
 import { empty, h, loading, notice, put } from "./dom.js";
+import { momentHref } from "./pictures.js";
 import { Playback } from "./playback.js";
 import { player } from "./player.js";
 import { shortcuts } from "./shortcuts.js";
@@ -26,6 +27,15 @@ async function fetchContents(video, signal) {
   return { ...memory, blocks: motion.blocks, speech: speech.segments, screen: screen.segments };
 }
 
+/** They open another camera at the same moment. */
+function cameraLinks(video, playback) {
+  const link = (id, index) => {
+    const onclick = ({ target }) => (target.href = `#/videos/${id}?t=${playback.time_s.toFixed(2)}`);
+    return id !== video.id && h("a.button.quiet", { href: `#/videos/${id}`, onclick }, `Camera ${index + 1}`);
+  };
+  return video.cameras.map(link);
+}
+
 /** `video` is kept up to date in place. */
 function build(video, query, signal) {
   const moment = { start_s: Number(query.get("t")) || 0, end_s: Number(query.get("end")) || 0 };
@@ -41,13 +51,18 @@ function build(video, query, signal) {
     history.replaceState(null, "", `#/videos/${video.id}?t=${span.start_s}&end=${span.end_s}`);
     screen.element.scrollIntoView({ block: "nearest" });
   };
-  const panel = askPanel({ videoId: video.id, timeline, onCite: play, signal });
+  const onCite = (moment) => {
+    if (moment.video_id === video.id) play(moment);
+    else location.hash = momentHref(moment); // another of its cameras
+  };
+  const panel = askPanel({ videoId: video.cameras[0], timeline, onCite, signal });
   const [state, problem] = [h("div.state"), h("div.state")];
   const heading = h(
     "div.heading",
     {},
     h("h1", { title: video.name }, video.name),
     h("span.muted", {}, facts(video)),
+    cameraLinks(video, playback),
   );
   let [loadedStage, shown] = [null, null];
 

@@ -32,7 +32,7 @@ def library(tmp_path):
 
 def add(library, sha256):
     (upload := library.folder.scratch_path()).write_bytes(b"sound")
-    return library.add(upload, sha256, "a.m4a", INFO)
+    return library.add(upload, sha256, "a.m4a", [INFO])
 
 
 def age(folder):

@@ -132,8 +132,9 @@ def of_the_library(inquiry: Inquiry, wording: Wording) -> Finding | None:
         )
     if wording.subject:
         return None
-    videos = [inquiry.cite(footage, footage.span, footage.video.name) for footage in inquiry.scope[-LISTED:]]
-    text = f"{len(inquiry.scope)} in all. The newest: {', '.join(video.text for video in reversed(videos))}."
+    files = [footage for footage in inquiry.scope if footage.video.camera == 1]
+    videos = [inquiry.cite(footage, footage.span, footage.video.name) for footage in files[-LISTED:]]
+    text = f"{len(files)} in all. The newest: {', '.join(video.text for video in reversed(videos))}."
     return Finding(Answer(text), videos[::-1], confidence=0.9, exhaustive=True)
 
 

@@ -30,6 +30,8 @@ class Footage:
     library: Library
     video: Video
     span: Span
+    pending: tuple[str, ...] = ()
+    """What its ingest has yet to index, in words."""
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -73,14 +73,20 @@ class Inquiry:
         """A sentence for each reason why part of the scope was not searched."""
         damaged = [footage.video.name for footage in self.scope if footage.is_damaged]
         where = ", ".join(damaged[:3]) if len(self.whole_scope) > 1 else "the recording"
+        pending = [footage for footage in self.scope if footage.pending]
+        lacks = "; ".join(
+            ", ".join(one.pending) + f" of {one.video.name}" * (len(self.whole_scope) > 1)
+            for one in pending[:3]
+        )
         reasons = {
+            f"Not indexed yet: {lacks}{'; and more' * (len(pending) > 3)}.": pending,
             "The search stopped at its budget, so it may have missed something.": self.meter.cut_short,
             "More moments matched than I checked, so ask about a shorter range to cover them all.": (
                 self.meter.unchecked
             ),
             "Some text was left out to fit the model's context.": self.meter.overflowed,
             f"Part of {where} is damaged and could not be searched.": damaged,
-            f"Videos that are not fully ingested were not searched ({self.unready}).": self.unready,
+            f"Videos whose ingest has not begun were not searched ({self.unready}).": self.unready,
         }
         return [sentence for sentence, applies in reasons.items() if applies]
 

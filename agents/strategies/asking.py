@@ -11,7 +11,7 @@ from agents.inquiry import Inquiry
 from agents.llm.size import SMALL
 from agents.meter import Budget
 from agents.options import affirmations, denial
-from agents.question import Finding, Verdict
+from agents.question import Answer, Finding, Verdict
 from agents.roles.team import Team
 from agents.strategies.auto import auto
 from agents.strategies.cameras import cameras_in, on_each_camera
@@ -23,6 +23,7 @@ from agents.strategies.zoomv import zoomv
 
 StrategyName = Literal["auto", "gopagen", "zoomv", "uniform"]
 SAYINGS = {"not_found": "I did not find that in the video.", "unknown": "I could not tell."}
+NOT_YET = "I could not tell yet: I did not find that in what is indexed so far."
 # The embedded server may first have to download and load its models.
 SECONDS = {"embedded": 1800.0, "other": 300.0}
 
@@ -60,6 +61,9 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
         inquiry.note("stop", "The budget is spent")
         finding = inquiry.best_so_far or Finding.nothing("unknown", SAYINGS["unknown"])
     answer, verdict = finding.answer, _verdict(finding)
+    if verdict in ("no", "not_found") and not all(footage.video.searchable for footage in inquiry.scope):
+        answer, verdict = Answer(NOT_YET), "unknown"
+        finding = replace(finding, confidence=None)
     if answer.declined or not answer.text:
         answer = replace(answer, text=SAYINGS[verdict])
     if inquiry.question.options and not answer.choice:

@@ -40,7 +40,7 @@ class Pager:
         return (await self._team.caption_agent.size()).segment_frames
 
     async def build(self, meter: Meter, footage: Footage, segment: Span) -> Page:
-        """A page of a fine segment. One that the question's range cuts short is not kept."""
+        """A page of a fine segment. It is not kept if the question's range or ingest leaves it short."""
         video, span = footage.video, segment.within(footage.span)
         library, team = self._library, self._team
         frame_px, count = (await team.caption_agent.profile()).frame_px, await self.frame_count()
@@ -55,7 +55,7 @@ class Pager:
             team.caption_agent.caption(meter, frames), self._motion(meter, frames, blocks)
         )
         page = Page(span.start_s, span.end_s, caption, motion, await self._made_by())
-        if _inside(segment, footage.span):
+        if _inside(segment, footage.span) and video.searchable:
             await asyncio.to_thread(library.store_page, video.id, page)
             await asyncio.to_thread(library.motion_database.integrate, video.id, "fine", blocks, [page])
         return page
@@ -63,7 +63,7 @@ class Pager:
     def build_later(self, footage: Footage, segment: Span) -> None:
         """Finish a page in the background, giving way to questions."""
         key = (footage.video.id, segment.start_s)
-        if key not in self._background and len(self._background) < BACKLOG:
+        if footage.video.searchable and key not in self._background and len(self._background) < BACKLOG:
             whole = replace(footage, span=footage.video.span)
             self._background[key] = asyncio.create_task(self._build_quietly(whole, segment))
             self._background[key].add_done_callback(lambda _: self._background.pop(key))

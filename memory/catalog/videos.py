@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import datetime
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -42,6 +42,18 @@ def queued() -> dict[str, Any]:
         "run": new_id(),
         **NOT_WAITING,
     }
+
+
+class InLine(NamedTuple):
+    """As much of an unfinished video as tells how long it will take."""
+
+    id: str
+    status: str
+    progress: float
+    cameras: int
+    duration_s: float
+    has_video: bool
+    has_audio: bool
 
 
 class Catalog:
@@ -116,11 +128,23 @@ class Catalog:
 
     def unfinished_runs(self, limit: int, *, among: Collection[str] | None = None) -> dict[str, str]:
         """The current attempt of each video that is due or in progress, by id, in turn."""
-        due = sa.func.coalesce(videos.c.due_epoch_s, videos.c.added_epoch_s)
-        paused = (videos.c.status == "queued") & (sa.func.coalesce(videos.c.due_epoch_s, 0) > time.time())
-        query = sa.select(videos.c.id, videos.c.run).where(UPLOADS, UNFINISHED, ~paused).order_by(due)
+        query = _due(videos.c.id, videos.c.run)
         query = query if among is None else query.where(videos.c.id.in_(among))
         return dict(self._rows(query.limit(limit)))
+
+    def in_line(self) -> list[InLine]:
+        """The videos that are due or in progress, in turn."""
+        info, columns = videos.c.info, videos.c["id", "status", "progress", "cameras"]
+        kinds = (info[name].as_boolean() for name in ("has_video", "has_audio"))
+        return list(map(InLine._make, self._rows(_due(*columns, info["duration_s"].as_float(), *kinds))))
+
+    def step_aside(self, video_id: str, run: str) -> None:
+        """End this attempt, and queue another behind the videos that are waiting."""
+        values = {"status": "queued", "stage": "queued", "run": new_id(), "due_epoch_s": time.time()}
+        self._run(_attempt(video_id, run).values(**values))
+
+    def has_queue(self) -> bool:
+        return bool(self._rows(_due(videos.c.id).where(videos.c.status == "queued").limit(1)))
 
     def count_by_status(self) -> dict[str, int]:
         rows = self._rows(
@@ -254,6 +278,12 @@ class Catalog:
         with self._engine.begin() as connection:
             for statement in statements:
                 connection.execute(statement)
+
+
+def _due(*columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+    due = sa.func.coalesce(videos.c.due_epoch_s, videos.c.added_epoch_s)
+    paused = (videos.c.status == "queued") & videos.c.waiting.is_not(None) & (due > time.time())
+    return sa.select(*columns).where(UPLOADS, UNFINISHED, ~paused).order_by(due)
 
 
 def _attempt(video_id: str, run: str) -> sa.Update:

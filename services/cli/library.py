@@ -8,7 +8,7 @@ from urllib.parse import quote
 import typer
 
 from motion.suffixes import MEDIA_SUFFIXES
-from motion.times import clock
+from motion.times import clock, length
 from services.cli.output import JsonFlag, progress_bar, show, warn
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def ingest_file(client: "Client", file: Path, subtitles: Path | None = None, **f
     outages = {None}
 
     def report(video: "Json") -> None:
-        update(video["stage"], video["progress"])
+        update(video["stage"], video["progress"], _outlook(video))
         if video["waiting"] not in outages:
             outages.add(video["waiting"])
             warn(f"Waiting: {file.name}: {video['waiting']}")
@@ -78,12 +78,14 @@ def list_videos(collection: Collection = None, as_json: JsonFlag = False) -> Non
     """List the library's videos."""
     from memory.records import Filter
     from services.gateway.schemas import VideoReply
+    from services.ingest.progress import forecasts
     from services.settings import load_settings
 
     # Unlike ChromaDB, the catalog may be read beside its owner, which saves starting a gateway.
-    _, catalog = _open_catalog(load_settings())
+    folder, catalog = _open_catalog(settings := load_settings())
     videos = catalog.matching(Filter(collection=collection))
-    show({"videos": [VideoReply.of(video).model_dump(mode="json") for video in videos]}, as_json, _table)
+    replies = map(VideoReply.of, videos, forecasts(videos, catalog, folder, settings.concurrent_ingests))
+    show({"videos": [reply.model_dump(mode="json") for reply in replies]}, as_json, _table)
 
 
 def remove(video_id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = False) -> None:
@@ -127,6 +129,16 @@ def _table(reply: dict[str, Any]) -> Iterator[str]:
         status = f"{video['progress']:.0%}" if video["status"] == "processing" else video["status"]
         status = "waiting" if video["waiting"] else status
         collections = "".join(f"  [{name}]" for name in video["collections"])
-        yield f"{video['id']}  {status:<7}  {clock(video['duration_s']):>9}  {video['name']}{collections}"
+        about = f"{video['name']}{collections}{_outlook(video)}"
+        yield f"{video['id']}  {status:<7}  {clock(video['duration_s']):>9}  {about}"
     if not reply["videos"] and "errors" not in reply:
         yield "There are no videos. Add one with `gopzoom ingest FILE`."
+
+
+def _outlook(video: "Json") -> str:
+    place = f"number {video['queue_place']} in the queue, " if video["queue_place"] else ""
+    return f"  ({place}about {_rough_length(left_s)} left)" if (left_s := video["seconds_left"]) else ""
+
+
+def _rough_length(seconds: float) -> str:
+    return length(seconds if seconds < 60 else 60 * round(seconds / 60))

@@ -28,7 +28,7 @@ def plain(text: str) -> str:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[str, float | None], None]]:
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     """Yields a function that shows a stage and how far it is. A log gets a line for each stage instead."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -45,16 +45,16 @@ def progress_bar(title: str) -> Iterator[Callable[[str, float | None], None]]:
     ) as bar:
         task = bar.add_task(title, total=None)
 
-        def update(stage: str, share: float | None) -> None:
+        def update(stage: str, share: float | None, remark: str = "") -> None:
             bar.update(
                 task,
-                description=f"{title}: {plain(stage)}",
+                description=f"{title}: {plain(stage)}{remark}",
                 completed=share,
                 total=share if share is None else 1,
             )
             if not console.is_terminal and share is not None and stage not in stages:
                 stages.add(stage)
-                warn(f"{title}: {stage}")
+                warn(f"{title}: {stage}{remark}")
 
         yield update
 

@@ -35,6 +35,8 @@ _VIDEO = {
     "status": "ready",
     "stage": "ready",
     "progress": 1.0,
+    "queue_place": None,
+    "seconds_left": None,
     "searchable": True,
     "answerable": True,
     "duration_s": 600.0,
@@ -54,7 +56,13 @@ _VIDEO = {
     "waiting": None,
     "error": None,
 }
-_QUEUED = _VIDEO | {"status": "queued", "stage": "queued", "progress": 0.0}
+_QUEUED = _VIDEO | {
+    "status": "queued",
+    "stage": "queued",
+    "progress": 0.0,
+    "queue_place": 1,
+    "seconds_left": 90,
+}
 _CAMERA = {"pan": 0.08, "tilt": 0.0, "zoom": 0.0, "roll": 0.0, "labels": ["pan_right"]}
 _REGION = {"box": [0.1, 0.4, 0.6, 0.9], "dx": 0.12, "dy": 0.0}
 _STEP = {"step": "reflect", "detail": "Checked a window", "seconds": 1.1, "video_id": VIDEO_ID, **_SPAN}

@@ -12,8 +12,11 @@ from agents.inquiry import Inquiry
 from agents.meter import Meter
 from agents.question import Evidence, Question
 from memory.errors import ConflictError, UnknownVideoError
+from memory.library import Library
+from memory.records import Video
 from services.gateway.dependencies import RuntimeDep, span_of
 from services.gateway.schemas import Scoped
+from services.ingest.progress import unindexed
 from services.monitoring import metrics
 from services.wiring.runtime import Runtime
 
@@ -47,7 +50,7 @@ def open_inquiry(
         if video.waiting:
             raise ConflictError(f"The video's ingest is waiting. {video.waiting}")
         raise ConflictError(
-            f"The video is still {video.status} ({video.progress:.0%}). Ask again once it is ready."
+            f"The video is still {video.status} ({video.progress:.0%}). Ask again once it is answerable."
         )
     for video in ready:
         library.require_current(video.embedders)
@@ -55,9 +58,20 @@ def open_inquiry(
         raise HTTPException(422, "The filters leave out the video that video_id names. Remove them.")
     for video in ready if scoped.video_id else ():
         library.timeline(video)  # loaded here, or the event loop would wait for it
-    scope = [Footage(library, video, span_of(video, start_s, end_s)) for video in ready]
+    scope = [
+        Footage(library, video, span_of(video, start_s, end_s), _pending(library, video)) for video in ready
+    ]
     unready = {video.upload_id for video in videos if not video.answerable}
     return Inquiry(runtime.dependencies, question, scope, meter, unready=len(unready))
+
+
+def _pending(library: Library, video: Video) -> tuple[str, ...]:
+    if video.searchable:
+        summarised = video.status == "ready" or any(
+            one.level == "video" for one in library.contents.summaries(video.id)
+        )
+        return () if summarised else ("the summary",)
+    return tuple(unindexed(video, library.catalog.finished_steps(video.upload_id))) or ("the summary",)
 
 
 async def outlasting_deletions(

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from agents.question import Source, Verdict
 from memory.catalog.videos import LATEST_YEAR
 from memory.records import Filter, Status, TimeSource, Video
+from services.ingest.progress import Forecast
 
 LONGEST_QUESTION = 4000
 LONGEST_S = 1e6
@@ -143,8 +144,10 @@ class VideoReply(BaseModel):
     status: Status
     stage: str
     progress: float
+    queue_place: int | None = Field(description="Among the videos that wait for a turn, from 1.")
+    seconds_left: float | None = Field(description="An estimate of the time until it is ready.")
     searchable: bool
-    answerable: bool = Field(description="It takes questions. Once true, it stays true.")
+    answerable: bool = Field(description="Some of it is indexed, so it takes questions.")
     duration_s: float
     width: int
     height: int
@@ -163,11 +166,11 @@ class VideoReply(BaseModel):
     error: str | None
 
     @classmethod
-    def of(cls, video: Video) -> Self:
+    def of(cls, video: Video, forecast: Forecast) -> Self:
         latest = video.collections[-1] if video.collections else None
         tracks = max(video.info.audio_tracks, video.info.has_audio)
         derived = {"collection": latest, "cameras": video.camera_ids, "audio_tracks": int(tracks)}
-        return cls.model_validate(vars(video.info) | vars(video) | derived)
+        return cls.model_validate(vars(video.info) | vars(video) | vars(forecast) | derived)
 
 
 class VideoList(BaseModel):

@@ -20,6 +20,7 @@ from services.gateway.dependencies import RuntimeDep, UploadDep, VideoDep, requi
 from services.gateway.schemas import Name, VideoChange, VideoList, VideoReply
 from services.gateway.upload import FIELDS_BYTES, Upload, receive_upload
 from services.ingest.patience import Patience
+from services.ingest.progress import forecasts
 from services.ingest.steps import spoken
 from services.wiring.runtime import Runtime
 
@@ -83,7 +84,7 @@ async def add_video(
         await asyncio.sleep(POLL_S)
         video = await asyncio.to_thread(library.catalog.get, video.id)
     response.status_code = 202 if video.status in ("queued", "processing") else 200
-    return VideoReply.of(video)
+    return await asyncio.to_thread(_reply, runtime, video)
 
 
 @router.get("/videos")
@@ -98,20 +99,20 @@ def list_videos(
     videos = runtime.library.catalog.matching(
         Filter(collection=collection, sha256=sha256), limit=limit, offset=offset
     )
-    return VideoList(videos=[VideoReply.of(video) for video in videos])
+    return VideoList(videos=_replies(runtime, videos))
 
 
 @router.get("/videos/{video_id}")
-def get_video(video: VideoDep) -> VideoReply:
+def get_video(video: VideoDep, runtime: RuntimeDep) -> VideoReply:
     """A video, with the stage and progress of its ingest."""
-    return VideoReply.of(video)
+    return _reply(runtime, video)
 
 
 @router.patch("/videos/{video_id}")
 def change_video(video: UploadDep, change: VideoChange, runtime: RuntimeDep) -> VideoReply:
     """Correct a video's name, collections or recording time. Null clears the last two."""
     _change(runtime.library.catalog, video, change)
-    return VideoReply.of(runtime.library.catalog.get(video.id))
+    return _reply(runtime, runtime.library.catalog.get(video.id))
 
 
 @router.put(
@@ -128,7 +129,7 @@ async def put_subtitles(
     cues = await asyncio.to_thread(parse_subtitles, await request.body(), encoding)
     if _are_readings(cues):
         raise MediaError(f"{READINGS} The transcript was kept.")
-    return VideoReply.of(await asyncio.to_thread(_requeue, runtime, video, cues))
+    return await asyncio.to_thread(lambda: _reply(runtime, _requeue(runtime, video, cues)))
 
 
 @router.delete("/videos/{video_id}", status_code=204)
@@ -146,13 +147,22 @@ def retry_video(video: UploadDep, runtime: RuntimeDep) -> VideoReply:
     """Go on with a failed or waiting ingest now. For a ready video, rebuild stale summaries."""
     if video.status in ("queued", "processing") and not video.waiting:
         raise ConflictError(f"The video is {video.status}, so there is nothing to retry. Wait for it.")
-    return VideoReply.of(_requeue(runtime, video, None, always=True))
+    return _reply(runtime, _requeue(runtime, video, None, always=True))
 
 
 @router.post("/reindex")
 def reindex(runtime: RuntimeDep) -> dict[str, int]:
     """Rebuild the vector index from the catalog, embedding anew what other embedders made."""
     return {"videos": runtime.library.reindex_all()}
+
+
+def _reply(runtime: Runtime, video: Video) -> VideoReply:
+    return _replies(runtime, [video])[0]
+
+
+def _replies(runtime: Runtime, videos: list[Video]) -> list[VideoReply]:
+    library, slots = runtime.library, runtime.settings.concurrent_ingests
+    return list(map(VideoReply.of, videos, forecasts(videos, library.catalog, library.folder, slots)))
 
 
 def _check_size(runtime: Runtime, total_bytes: int, coming_bytes: int) -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from dbos import DBOS, SetWorkflowID
 from memory.catalog.database import is_unavailable
 from memory.errors import UnknownVideoError
 from memory.records import Video
-from services.ingest import failures, supervisor
+from services.ingest import failures, progress, supervisor
 from services.ingest.steps import Ingest, Step
 from services.ingest.traffic import Traffic
 from services.monitoring import logs, metrics
@@ -33,13 +34,23 @@ class Halted(BaseException):
 
 
 class SupersededError(Exception):
-    """This attempt is over: it broke off, the video was deleted, or a newer attempt has begun."""
+    """This attempt is over: it broke off or stepped aside, the video was deleted, or another began."""
+
+
+@dataclass
+class Turn:
+    """It can end only after a step that is not repeated, so that each turn gets somewhere."""
+
+    began: float = field(default_factory=time.monotonic)
+    is_over: bool = False
+    is_given_up: bool = False
 
 
 class Jobs:
     def __init__(self, settings: Settings, ingest: Ingest, traffic: Traffic) -> None:
         self._settings, self._ingest, self._traffic = settings, ingest, traffic
         self._catalog = ingest.library.catalog
+        self._pace = progress.Pace(ingest.library.folder)
         # The owner of a data folder is always the same executor, so it resumes its work without waiting.
         self._executor = uuid.uuid4().hex if settings.is_shared else "owner"
         self._stopping, self._woken = threading.Event(), threading.Event()
@@ -115,14 +126,17 @@ class Jobs:
 
     def _work(self, video_id: str, run: str) -> None:
         logs.subject.set(f"video {video_id}")
+        turn = Turn()
         try:
             video = self._current(video_id, run)
             steps = list(self._ingest.plan(video))
             total, done = sum(step.weight for step in steps), 0.0
-            finished = self._catalog.finished_steps(video_id)
+            # Recorded as a step, so that a workflow that is resumed leaves out the same ones.
+            finished = DBOS.run_step({"name": "finished"}, self._catalog.finished_steps, video_id)
             for step in steps:
-                share = (done / total, step.weight / total)
-                DBOS.run_step({"name": step.name}, self._step, video, step, share, step.name in finished)
+                if step.name not in finished:
+                    share = (done / total, step.weight / total)
+                    DBOS.run_step({"name": step.name}, self._step, video, step, share, turn)
                 done += step.weight
             self._catalog.update(video_id, only_run=run, status="ready", stage="ready", progress=1.0)
             metrics.ingests.labels("ready").inc()
@@ -132,21 +146,28 @@ class Jobs:
         except Exception as error:
             self._end(video_id, run, error)
         finally:
-            self._ingest.abandon(video_id)
+            (self._ingest.park if turn.is_given_up else self._ingest.abandon)(video_id)
 
-    def _step(self, video: Video, step: Step, share: tuple[float, float], finished: bool) -> None:
-        if finished or not step.weight:
+    def _step(self, video: Video, step: Step, share: tuple[float, float], turn: Turn) -> None:
+        if not step.weight:
             return
         report = partial(self._report, video, step.stage, *share)
         try:
+            if turn.is_over and self._catalog.has_queue():
+                turn.is_given_up = True
+                self._catalog.step_aside(video.id, video.run)
+                raise SupersededError
             report(0.0)
             self._traffic.give_way()
             self._require_space()
             self._ingest.library.require_current(self._current(video.id, video.run).embedders)
+            began = time.monotonic()
             with metrics.steps.labels(step.stage).time():
                 step.run(report)
+            self._pace.record(step.stage, step.weight, time.monotonic() - began)
             if step.once:
                 self._catalog.finish_step(video.id, step.name)
+            turn.is_over = step.once and time.monotonic() - turn.began >= progress.TURN_S
         except SupersededError:
             raise
         except Exception as error:
@@ -179,9 +200,9 @@ class Jobs:
 
     def _report(self, video: Video, stage: str, before: float, weight: float, part: float) -> None:
         values: dict[str, object] = {"status": "processing", "stage": stage}
-        progress = round(before + weight * part * 0.99, 4)
-        if progress > self._current(video.id, video.run).progress:  # further than ever, so no outage holds it
-            values |= {"progress": progress, "waiting": None, "waiting_epoch_s": None}
+        share = round(before + weight * part * 0.99, 4)
+        if share > self._current(video.id, video.run).progress:  # further than ever, so no outage holds it
+            values |= {"progress": share, "waiting": None, "waiting_epoch_s": None}
         self._catalog.update(video.id, only_run=video.run, **values)
 
     def _current(self, video_id: str, run: str) -> Video:

@@ -21,12 +21,14 @@ from motion.decoding.packets import TOLERANCE_S
 from motion.frames import read_frames
 from motion.pool import DecoderPool
 from motion.subtitles.cues import Cue, Subtitles, embedded_subtitles
+from services.ingest.progress import SPEECH_STEP_S, SUBTITLED, SUMMARY_WORK, WORK, speech_starts_s, step_name
 from services.ingest.screens import read_screens
 
 Result = TypeVar("Result")
-SPEECH_STEP_S = 180.0
+TITLES_STEP_S = 1800
+MOST_PARKED = 8
+SLIGHT = 0.01
 SCREEN_PX = 1920
-SUBTITLED = "subtitled"
 NO_SUMMARY = "There is no summary"  # how the warnings start that a new attempt may put right
 
 
@@ -35,7 +37,7 @@ class Step:
     stage: str
     name: str
     weight: float
-    """Its rough share of the work, for the progress bar; 0 if it is switched off."""
+    """Its rough cost, for the progress bar and the time left; 0 if it is switched off."""
     run: Callable[[Callable[[float], None]], None]
     """Takes a function to which it may report its own progress, and which raises if the step must stop."""
     once: bool = True
@@ -61,35 +63,58 @@ class Ingest:
         self._readers = ThreadPoolExecutor(self._decoders.workers, thread_name_prefix="screen")
         self._ahead: dict[tuple[str, str, Chunk], Future[Any]] = {}
         self._summaries: dict[str, Future[list[str]]] = {}
+        self._parked: dict[str, None] = {}
         self._tracks: dict[str, Subtitles] = {}
+        self.library.on_delete(self.abandon)
 
     def plan(self, video: Video) -> Iterator[Step]:
-        info, cameras = video.info, self.library.catalog.cameras(Filter((video.id,)))
-        for camera in cameras:
-            yield from self._picture_steps(camera)
-        # Speech follows the screen, as it is embedded with the title that it is spoken under.
-        yield Step("speech", "subtitles", 1, partial(self._subtitles, video), once=False)
-        for index in range(math.ceil(info.duration_s / SPEECH_STEP_S) if info.has_audio else 0):
-            weight = min(SPEECH_STEP_S, info.duration_s) / 2
+        """What is quickest to be of use comes first."""
+        self._parked.pop(video.id, None)
+        cameras, uploaded = (
+            self.library.catalog.cameras(Filter((video.id,))),
+            self.library.folder.subtitles(video.id),
+        )
+        version = uploaded.stat().st_mtime_ns if uploaded.exists() else 0  # new subtitles make new steps
+        yield Step("speech", f"subtitles {version}", SLIGHT, partial(self._subtitles, video))
+        for start_s in speech_starts_s(video):
+            weight = min(SPEECH_STEP_S, video.span.end_s - start_s) * WORK["speech"]
             yield Step(
-                "speech", f"speech {index * SPEECH_STEP_S}", weight, partial(self._transcribe, video, index)
+                "speech",
+                step_name(video, "speech", start_s),
+                weight,
+                partial(self._transcribe, video, start_s),
             )
         for camera in cameras:
-            name, weight = _named(camera, "summary"), 60 + info.duration_s / 4
-            yield Step("summary", name, weight, partial(self._summarise, camera), once=False)
+            yield from self._by_chunk(camera, "pictures", "pictures", self._pictures)
+        for camera in cameras:
+            yield from self._by_chunk(camera, "screen text", "screen", self._screens)
+        for start_s in range(0, math.ceil(video.span.end_s), TITLES_STEP_S):
+            span = Span(start_s, start_s + TITLES_STEP_S)
+            yield Step(
+                "screen text", f"titles {version} {start_s}", SLIGHT, partial(self._titles, video, span)
+            )
+        for camera in cameras:
+            weight = SUMMARY_WORK + video.span.end_s * WORK["summary"]
+            yield Step(
+                "summary", step_name(camera, "summary"), weight, partial(self._summarise, camera), once=False
+            )
 
-    def _picture_steps(self, video: Video) -> Iterator[Step]:
-        info = video.info
-        chunks = plan_chunks(self.library.folder.source(video.id), info) if info.has_video else []
-        aheads = [chunks[index : index + self._decoders.workers + 1] for index in range(len(chunks))]
-        for chunk, ahead in zip(chunks, aheads, strict=True):
-            name, weight = _named(video, f"pictures {chunk.start_s}"), chunk.end_s - chunk.start_s
-            yield Step("pictures", name, weight, partial(self._pictures, video, ahead))
-        # Whatever the settings, since a workflow must resume with the same steps.
-        for chunk, ahead in zip(chunks, aheads, strict=True):
-            name = _named(video, f"screen {chunk.start_s}")
-            weight = (chunk.end_s - chunk.start_s) / 5 if self._screen else 0
-            yield Step("screen text", name, weight, partial(self._screens, video, ahead))
+    def _by_chunk(self, video: Video, stage: str, kind: str, work: Callable[..., None]) -> Iterator[Step]:
+        source, on = self.library.folder.source(video.id), stage == "pictures" or self._screen is not None
+        chunks = plan_chunks(source, video.info) if video.info.has_video else []
+        for index, chunk in enumerate(chunks):
+            ahead, weight = chunks[index : index + self._decoders.workers + 1], chunk.end_s - chunk.start_s
+            name = step_name(video, kind, chunk.start_s)
+            yield Step(stage, name, weight * WORK[stage] * on, partial(work, video, ahead))
+
+    def park(self, video_id: str) -> None:
+        """Keep the work that is under way for a video's next turn, and drop what has not begun."""
+        for key, work in list(self._ahead.items()):
+            if upload_id_of(key[0]) == video_id and work.cancel():
+                self._ahead.pop(key, None)
+        self._parked[video_id] = None
+        for oldest in list(self._parked)[:-MOST_PARKED]:
+            self.abandon(oldest)
 
     def abandon(self, video_id: str) -> None:
         """Drop the work that was started ahead for a video."""
@@ -98,6 +123,7 @@ class Ingest:
                 work.cancel()
         if summary := self._summaries.pop(video_id, None):
             summary.cancel()
+        self._parked.pop(video_id, None)
         self._tracks.pop(video_id, None)
 
     def close(self) -> None:
@@ -123,6 +149,7 @@ class Ingest:
         analysis = work.result()
         span = Span(ahead[0].start_s, ahead[0].end_s)
         self.library.store_chunk(video.id, span, analysis)
+        self.library.catalog.update(video.id, answerable=True)
         self.library.catalog.warn(video.id, analysis.warnings, damaged=_damaged(span, analysis))
         if video.camera > 1:
             self.library.catalog.warn(
@@ -133,23 +160,35 @@ class Ingest:
         uploaded = self.library.folder.subtitles(video.id)
         if uploaded.exists():
             cues = [Cue(**cue) for cue in json.loads(uploaded.read_bytes())]
-            self.library.store_texts(video.id, ALWAYS, "speech", spoken(video, cues))
+            self._store_speech(video, ALWAYS, cues)
             self.library.catalog.finish_step(video.id, SUBTITLED)
         elif not video.info.has_audio:
-            self.library.store_texts(video.id, ALWAYS, "speech", spoken(video, self._track(video).cues))
+            self._store_speech(video, ALWAYS, self._track(video).cues)
 
-    def _transcribe(self, video: Video, index: int, report: Callable[[float], None]) -> None:
+    def _transcribe(self, video: Video, start_s: float, report: Callable[[float], None]) -> None:
         """The file's own subtitles are kept, and Whisper adds what they leave out."""
         if SUBTITLED in self.library.catalog.finished_steps(video.id):
             return
-        span = Span(*(self._pause_near(video, edge * SPEECH_STEP_S) for edge in (index, index + 1)))
+        span = Span(*(self._pause_near(video, edge_s) for edge_s in (start_s, start_s + SPEECH_STEP_S)))
         if span.length_s > 0:
             samples, track = self._decode(read_audio, video, span.start_s, span.end_s), self._track(video)
             near = [cue for cue in track.cues if span.overlaps(Span(cue.start_s, cue.end_s))]
             heard = self._speech.transcribe(samples.result(), span.start_s, replace(track, cues=near))
             report(1.0)  # stops here if subtitles have arrived meanwhile
             written = [cue for cue in near if span.holds(cue.start_s)]
-            self.library.store_texts(video.id, span, "speech", spoken(video, [*written, *heard]))
+            self._store_speech(video, span, [*written, *heard])
+
+    def _store_speech(self, video: Video, span: Span, cues: Sequence[Cue]) -> None:
+        self.library.store_texts(video.id, span, "speech", said := spoken(video, cues))
+        if said:
+            self.library.catalog.update(video.id, answerable=True)
+
+    def _titles(self, video: Video, span: Span, _: Any) -> None:
+        """Speech is embedded again, with the title of the slide that it is spoken under."""
+        contents = self.library.contents
+        if any(screen.title for screen in contents.texts(video.id, "screen")):
+            said = [text for text in contents.texts(video.id, "speech", span) if span.holds(text.start_s)]
+            self.library.store_texts(video.id, span, "speech", said)
 
     def _track(self, video: Video) -> Subtitles:
         """Kept while the video is ingested, since reading it takes a pass over the whole file."""
@@ -186,10 +225,6 @@ class Ingest:
         return self._decoders.submit(
             function, self.library.folder.source(video.id), video.info, *arguments, **options
         )
-
-
-def _named(video: Video, step: str) -> str:
-    return step if video.camera == 1 else f"camera {video.camera} {step}"
 
 
 def spoken(video: Video, cues: Sequence[Cue]) -> list[Passage]:

@@ -15,7 +15,7 @@ from memory.catalog.videos import Catalog
 log = logging.getLogger(__name__)
 
 # Raise this when the plan changes. Unfinished videos then get new workflows, which skip what is done.
-WORKFLOW_VERSION = "3"
+WORKFLOW_VERSION = "4"
 LEASE_S = 20.0
 AHEAD = 16
 ACTIVE = ("PENDING", "ENQUEUED")

@@ -3,7 +3,7 @@
 import { call, videoUrl } from "./api.js";
 import { forgetConversation } from "./conversation.js";
 import { button, h, iconButton, modal, notice, put } from "./dom.js";
-import { clock, count, percent } from "./format.js";
+import { clock, count, length, percent } from "./format.js";
 import { thumbnail } from "./pictures.js";
 
 export const isIngesting = (video) => video.status === "queued" || video.status === "processing";
@@ -28,11 +28,13 @@ export function ingestState(video, act) {
   if (video.status === "failed") return notice(video.error, "error", button("Retry", retry));
   if (video.waiting) return notice(`Ingest is waiting, and goes on by itself. ${video.waiting}`, "warning");
   if (!isIngesting(video)) return null;
-  const text = video.status === "queued" ? "Waiting in the queue" : `Indexing: ${video.stage}`;
+  const place = video.queue_place ? `Number ${video.queue_place} in the queue` : "Waiting in the queue";
+  const text = video.status === "queued" ? place : `Indexing: ${video.stage}`;
+  const use = video.searchable ? " · searchable" : video.answerable && " · takes questions";
   return h(
     "div.ingest",
     {},
-    h("span", {}, text, video.searchable && " · searchable"),
+    h("span", {}, text, video.seconds_left && ` · about ${length(video.seconds_left)} left`, use),
     h("span.time", {}, percent(video.progress)),
     h("progress", { value: video.progress, "aria-label": `Ingest of ${video.name}` }),
   );

@@ -11,6 +11,12 @@ export function range({ start_s, end_s }) {
   return clock(start_s) === clock(end_s) ? clock(start_s) : `${clock(start_s)}–${clock(end_s)}`;
 }
 
+export function length(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 60) return `${Math.ceil(seconds / 5) * 5} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const date = (iso) => new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });

@@ -12,8 +12,8 @@ import { textsPanel } from "./texts.js";
 import { Timeline } from "./timeline.js";
 
 const CLOSED = {
-  queued: "Questions open once ingest ends.",
-  processing: "Questions open once ingest ends.",
+  queued: "Questions open once some of it is indexed.",
+  processing: "Questions open once some of it is indexed.",
   failed: "Retry the ingest first.",
 };
 

@@ -184,8 +184,10 @@ def test_a_folder_of_revision_0001_is_upgraded_and_its_old_index_leaves_the_disk
         say(library, video_id, "nothing here", "a heron lands")
         blocks = pan(library, video_id, 0, [0, -0.1])
     later = ("sketched", "answerable", "waiting", "waiting_epoch_s", "due_epoch_s")
+    later += ("upload_id", "camera", "cameras", "recorded_at_source")
     with closing(sqlite3.connect(tmp_path / "catalog.db")) as catalog:
         catalog.executescript(
+            "DROP INDEX ix_videos_upload_id;"
             "DROP TABLE sketches; DROP TABLE collections; ALTER TABLE videos ADD COLUMN collection TEXT;"
             + "".join(f"ALTER TABLE videos DROP COLUMN {name};" for name in later)
             + "UPDATE alembic_version SET version_num = '0001'"

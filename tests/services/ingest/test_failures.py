@@ -17,7 +17,7 @@ from services.ingest import supervisor
 from services.ingest.jobs import Jobs
 from services.ingest.steps import Ingest
 from tests.fakes import raising
-from tests.gateway import colour_video, ended, eventually, refused, srt, upload, vector_ids, waiting
+from tests.gateway import colour_video, ended, eventually, srt, upload, vector_ids, waiting
 
 SEEDS = itertools.count()
 
@@ -63,7 +63,7 @@ def retried(client, video):
     return ended(client, video["id"])
 
 
-def test_a_video_in_progress_takes_no_question_and_no_retry(client, gate, new_clip):
+def test_a_video_with_nothing_indexed_takes_no_question_and_no_retry(client, gate, new_clip):
     reply = upload(client, new_clip(), wait=False)
     video_id = reply.json()["id"]
     assert reply.status_code == 202 and gate.reached.wait(60)
@@ -85,9 +85,7 @@ def test_the_queue_waits_out_a_dead_endpoint_and_stays_searchable(
         ids = [upload(client, new_clip(), wait=False).json()["id"] for _ in range(3)]
         assert all("127.0.0.1:9" in waiting(client, video_id) for video_id in ids)
         assert all(client.get(f"/videos/{video_id}").json()["searchable"] for video_id in ids)
-        assert refused(
-            client.post("/ask", json={"video_id": ids[0], "question": "What?"}), 409, "127.0.0.1:9"
-        )
+        assert "127.0.0.1:9" in client.post("/ask", json={"video_id": ids[0], "question": "What?"}).text
         monkeypatch.setattr(models.pictures, "embed_pictures", raising(AssertionError("a step was repeated")))
     videos = [ended(client, video_id) for video_id in ids]
     assert [(v["status"], v["waiting"], v["error"]) for v in videos] == [("ready", None, None)] * 3
@@ -124,7 +122,9 @@ def test_a_request_that_can_never_work_fails_its_video(client, endpoint, new_cli
     monkeypatch.setattr(Endpoint, "shrink_context", lambda *_: None)
     video = upload(client, new_clip()).json()
     assert (video["status"], video["waiting"]) == ("failed", None) and "does not fit" in video["error"]
-    assert refused(client.post("/ask", json={"video_id": video["id"], "question": "What?"}), 409, "not fit")
+    monkeypatch.undo()
+    reply = client.post("/ask", json={"video_id": video["id"], "question": "What is blue?"}).json()
+    assert (reply["found"], reply["complete"], "the summary" in reply["answer"]) == (True, False, True)
 
 
 @pytest.mark.parametrize("status", [400, 401, 404])
@@ -187,7 +187,7 @@ def test_a_long_queue_stays_in_the_catalog_and_history_is_dropped(
     monkeypatch.setattr(supervisor, "AHEAD", 1)
     videos = [upload(client, new_clip(), wait=False).json() for _ in range(5)]
     assert gate.reached.wait(60)
-    eventually(lambda: workflows(settings) == 2)
+    eventually(lambda: workflows(settings) == 2 + 2)  # and the two steps before the pictures
     gate.opened.set()
     assert [ended(client, video["id"])["status"] for video in videos] == ["ready"] * 5
     eventually(lambda: workflows(settings) == 0)

@@ -4,6 +4,7 @@ Files in the folder that LAUNCH_CONTROL names steer and record it:
 `embedded` gains this process's id for each chunk that it starts to embed,
 and a chunk waits while `hold` exists and holds a number below the count of those lines.
 LAUNCH_LATENCY_S delays each chunk and each model call; LAUNCH_LEASE_S shortens the workers' lease.
+LAUNCH_WIDTH pads the pictures' vectors to that length, so that they take the room that real ones do.
 With LAUNCH_OWN_ENDPOINT, the agents call the address in their settings.
 """
 
@@ -11,6 +12,8 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from services.cli import main
 from services.ingest import supervisor
@@ -28,7 +31,14 @@ class SteeredEmbedder(ColourEmbedder):
             while count > int((control / "hold").read_text()):
                 time.sleep(0.02)
         time.sleep(float(os.environ.get("LAUNCH_LATENCY_S", 0)))
-        return super().embed_pictures(jpegs)
+        return _padded(super().embed_pictures(jpegs))
+
+    def embed_texts(self, texts):
+        return _padded(super().embed_texts(texts))
+
+
+def _padded(vectors):
+    return np.pad(vectors, [(0, 0), (0, max(0, int(os.environ.get("LAUNCH_WIDTH", 0)) - vectors.shape[1]))])
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ class Server(ExitStack):
 @contextmanager
 def postgres():
     """Yields a new `Server`. PostgreSQL refuses to run as root."""
-    programs, port = postgres_programs(), str(_free_port())
+    programs, port = postgres_programs(), str(free_port())
     with tempfile.TemporaryDirectory() as folder:
         options = {"cwd": folder, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:
@@ -140,7 +140,7 @@ def postgres():
 @contextmanager
 def chroma_server(folder):
     """Yields a `Server`."""
-    url = f"http://127.0.0.1:{(port := _free_port())}"
+    url = f"http://127.0.0.1:{(port := free_port())}"
     program = [sys.executable, "-c", "from chromadb.cli.cli import app; app()"]
     arguments = ["run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
 
@@ -164,6 +164,6 @@ def shared_site(folder, **variables):
         yield site
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

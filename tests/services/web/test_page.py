@@ -231,6 +231,15 @@ def test_a_failed_ingest_offers_a_retry_and_a_download_shows_its_progress(page, 
     ended(client, video["id"])
 
 
+def test_a_waiting_video_says_why_and_still_takes_questions(page, video):
+    held = {"status": "queued", "stage": "waiting", "waiting": "It is down.", "collections": ["a", "b"]}
+    page.route(f"**/videos/{video['id']}", lambda route: route.fulfill(json=video | held))
+    open_video(page, video)
+    expect(page.get_by_text("goes on by itself. It is down.")).to_be_visible()
+    expect(page.locator(".heading")).to_contain_text("a · b")
+    expect(ask(page, "Where is the red wall?")).to_contain_text("Found")
+
+
 def test_the_key_is_asked_for_until_it_is_right(stranger, key, video):
     stranger.goto("/")
     stranger.get_by_label("API key").fill("wrong")

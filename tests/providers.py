@@ -47,8 +47,8 @@ def image_count(body):
     return sum(part["type"] == "image_url" for part in parts(body))
 
 
-def token_count(body):
-    return len(text_of(body)) // 4 + 300 * image_count(body)
+def token_count(body, frame_tokens=300):
+    return len(text_of(body)) // 4 + frame_tokens * image_count(body)
 
 
 def plain_reply(body):
@@ -150,6 +150,23 @@ class Vllm(Scoring):
         return self.always_thinks or body.get("chat_template_kwargs") != {"enable_thinking": False}
 
 
+class Sglang(Vllm):
+    owner = "sglang"
+    overflow = "The input (9000 tokens) is longer than the model's context length ({} tokens)."
+
+
+class LlamaCpp(Vllm):
+    model, owner, context, parameters, frame_tokens = "model.gguf", "llamacpp", 8192, 4_000_000_000, 300
+
+    def entry(self):
+        return Provider.entry(self) | {"meta": {"n_ctx": self.context, "n_params": self.parameters}}
+
+    def refusal(self, body):
+        if (tokens := token_count(body, self.frame_tokens)) > self.context:
+            limit = f"exceeds the available context size ({self.context} tokens), try increasing it"
+            return error(400, f"request ({tokens} tokens) {limit}")
+
+
 class DeepSeek(Provider):
     url, model, owner = "https://api.deepseek.com/v1", "deepseek-flash", "deepseek"
     reasoning_field = "reasoning_content"
@@ -184,7 +201,8 @@ class OpenAI(Scoring):
 
 
 class Ollama(Scoring):
-    url, model, owner, context = "http://ollama:11434/v1", "qwen3.5:4b", "library", 4096
+    url, model, owner, context = "http://ollama:11434/v1", "qwen3-vl:4b", "library", 4096
+    frame_tokens = 1075  # 768 by 432 pixels, enlarged to 43 by 25 tokens
 
     def thinks(self, body):
         return body.get("reasoning_effort") != "none"
@@ -192,6 +210,6 @@ class Ollama(Scoring):
     def choice(self, body):
         """Each part becomes a message, and the early ones are dropped to fit."""
         kept = {"messages": [{"content": [part]} for part in parts(body)]}
-        while len(kept["messages"]) > 1 and token_count(kept) > self.context:
+        while len(kept["messages"]) > 1 and token_count(kept, self.frame_tokens) > self.context:
             del kept["messages"][0]
         return super().choice(body | kept)

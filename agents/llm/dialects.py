@@ -1,11 +1,12 @@
 """How OpenAI-compatible servers differ, and the request that each one is sent."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-DialectName = Literal["embedded", "vllm", "deepseek", "openai", "ollama", "generic"]
+DialectName = Literal["embedded", "vllm", "sglang", "llamacpp", "deepseek", "openai", "ollama", "generic"]
 TOP_LOGPROBS = 20
 BACKGROUND_PRIORITY = 10
 
@@ -30,6 +31,17 @@ class Call:
     scored: bool = False
     """The logprob of each token that is written is wanted."""
 
+    def least_frame_tokens(self, prompt_tokens: int) -> int:
+        """What each frame must have cost, if a server counted so many. Text takes at most one a byte."""
+        texts, frames = [json.dumps(self.tools)], 0
+        for message in self.messages:
+            for part in message["content"] if isinstance(message["content"], list) else [message]:
+                if "image_url" in part:
+                    frames += 1
+                else:
+                    texts.append(part.get("text") or str(part))
+        return (prompt_tokens - len("".join(texts).encode())) // frames if frames else 0
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -43,6 +55,8 @@ class Dialect:
     logprobs: bool = True
     priorities: bool = False
     tool_calls: bool = True
+    least_frame_tokens: int = 0
+    """What the server may charge for a frame, however small."""
 
     def body(self, call: Call, refused: set[str]) -> dict[str, Any]:
         """The request's fields, without those that this server has refused."""
@@ -71,15 +85,12 @@ class Dialect:
         return {name: value for name, value in body.items() if name not in refused}
 
 
+_TEMPLATE_OFF, _TEMPLATE_ON = ({"chat_template_kwargs": {"enable_thinking": on}} for on in (False, True))
 DIALECTS: dict[DialectName, Dialect] = {
     "embedded": Dialect(8192, constrains_labels=True, priorities=True, tool_calls=False),
-    "vllm": Dialect(
-        32_768,
-        {"chat_template_kwargs": {"enable_thinking": False}},
-        {"chat_template_kwargs": {"enable_thinking": True}},
-        constrains_labels=True,
-        priorities=True,
-    ),
+    "vllm": Dialect(32_768, _TEMPLATE_OFF, _TEMPLATE_ON, constrains_labels=True, priorities=True),
+    "sglang": Dialect(32_768, _TEMPLATE_OFF, _TEMPLATE_ON),
+    "llamacpp": Dialect(16_384, _TEMPLATE_OFF, _TEMPLATE_ON),
     # DeepSeek's logprobs are reported to be only 0 and -9999.
     "deepseek": Dialect(
         128_000,
@@ -95,12 +106,17 @@ DIALECTS: dict[DialectName, Dialect] = {
         length_field="max_completion_tokens",
     ),
     # Ollama drops the start of a prompt that is too long without a word, so assume its smallest context.
-    "ollama": Dialect(4096, {"reasoning_effort": "none"}, {"reasoning_effort": "medium"}),
+    # It counts 768 tokens for any frame, and enlarges Qwen-VL's to 1,024, rounding each side up.
+    "ollama": Dialect(
+        4096, {"reasoning_effort": "none"}, {"reasoning_effort": "medium"}, least_frame_tokens=1152
+    ),
     "generic": Dialect(16_384),
 }
 _BY_HOST: dict[str | None, DialectName] = {"api.deepseek.com": "deepseek", "api.openai.com": "openai"}
 _BY_OWNER: dict[str | None, DialectName] = {
     "vllm": "vllm",
+    "sglang": "sglang",
+    "llamacpp": "llamacpp",
     "deepseek": "deepseek",
     "openai": "openai",
     "library": "ollama",

@@ -20,13 +20,14 @@ from agents.llm.dialects import DIALECTS, Call, DialectName, recognise
 from agents.llm.size import SIZES, SMALL, Size, SizeName, size_of
 
 OVERFLOW = re.compile(r"maximum (context|model) length|context.(length|size|window)", re.I)
-CONTEXT_LIMIT = re.compile(r"(?:maximum \w+ length (?:is|of) |context size \()(\d+)", re.I)
+CONTEXT_LIMIT = re.compile(r"(?:maximum \w+ length (?:is|of) |context (?:size|length) \()(\d+)", re.I)
+PROMPT_LENGTH = re.compile(r"(?:request|input|prompt) \((?:length )?(\d+)", re.I)
 IMAGE_LIMIT = re.compile(r"at most ([1-9]\d*) image", re.I)
 NO_TOOLS = re.compile(r"\btools\b|\btool.(choice|call|use)", re.I)
 
 
 class TooManyImagesError(ContextOverflowError):
-    """The server takes fewer images. The endpoint has lowered its `max_images` to match."""
+    """The server takes fewer images. The endpoint has noted its limit, or what a frame costs."""
 
 
 class NoToolCallsError(EndpointError):
@@ -57,6 +58,8 @@ class Profile:
     size: Size
     served_tokens: int | None = None
     """The context that the server states, if it does."""
+    charged_frame_tokens: int = 0
+    """What a frame costs at least, by the server's count of a prompt that it refused."""
 
     @property
     def frame_px(self) -> int:
@@ -64,7 +67,8 @@ class Profile:
 
     @property
     def tokens_per_frame(self) -> int:
-        return 80 if self.dialect == "embedded" and self.size is SMALL else (self.frame_px // 32) ** 2
+        usual = 80 if self.dialect == "embedded" and self.size is SMALL else (self.frame_px // 32) ** 2
+        return max(usual, DIALECTS[self.dialect].least_frame_tokens, self.charged_frame_tokens)
 
 
 class Endpoint:
@@ -117,6 +121,10 @@ class Endpoint:
             fits = min(self._profile.context_tokens, max(1024, tokens))
             self._profile = replace(self._profile, context_tokens=fits)
 
+    def _charge_frames(self, tokens: int) -> None:
+        if self._profile and tokens > self._profile.charged_frame_tokens:
+            self._profile = replace(self._profile, charged_frame_tokens=tokens)
+
     async def _discover(self) -> Profile:
         config, served = self.config, []
         with suppress(openai.NotFoundError, openai.PermissionDeniedError):
@@ -133,9 +141,12 @@ class Endpoint:
             self._require_served(config.adapter, model, served)
         owner = getattr(entry or next(iter(served), None), "owned_by", None)
         dialect = config.dialect or recognise(config.base_url, owner)
-        stated = getattr(entry, "max_model_len", None)
+        if dialect == "llamacpp" and len(served) == 1:  # it answers to any name
+            entry = served[0]
+        meta = getattr(entry, "meta", None) or {}
+        stated = getattr(entry, "max_model_len", None) or meta.get("n_ctx")
         context = config.context_tokens or stated or DIALECTS[dialect].context_tokens
-        size = SIZES[config.size] if config.size else size_of(model)
+        size = SIZES[config.size] if config.size else size_of(model, meta.get("n_params"))
         return Profile(model, dialect, context, size, stated)
 
     def _require_served(self, adapter: Adapter, model: str, served: Sequence[Any]) -> None:
@@ -164,7 +175,7 @@ class Endpoint:
             except openai.APIStatusError as error:
                 refusal = error.status_code in (400, 403, 413, 422)
                 if refusal:
-                    self._raise_if_too_large(error)
+                    self._raise_if_too_large(error, profile, call)
                 fields = [name for name in body if name != "tools"]
                 if (
                     refusal
@@ -181,7 +192,7 @@ class Endpoint:
                 self._refused |= refused
                 return await read_stream(reply, on_token) if call.stream else read_whole(reply)
 
-    def _raise_if_too_large(self, error: openai.APIStatusError) -> None:
+    def _raise_if_too_large(self, error: openai.APIStatusError, profile: Profile, call: Call) -> None:
         """A limit that the server names holds from now on."""
         if images := IMAGE_LIMIT.search(error.message):
             self.config = replace(self.config, max_images=int(images[1]))
@@ -191,7 +202,9 @@ class Endpoint:
         if error.status_code == 413 or OVERFLOW.search(error.message):
             if limit := CONTEXT_LIMIT.search(error.message):
                 self._limit_context(int(limit[1]))
-            raise ContextOverflowError(
+            length = PROMPT_LENGTH.search(error.message)
+            self._charge_frames(frame_tokens := call.least_frame_tokens(int(length[1]) if length else 0))
+            raise (TooManyImagesError if frame_tokens > profile.tokens_per_frame else ContextOverflowError)(
                 f"A prompt does not fit {self.address}. Give its model a longer context, "
                 "or lower its CONTEXT_TOKENS setting."
             ) from None

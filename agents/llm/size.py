@@ -77,8 +77,9 @@ LARGE = Size(
 SIZES = {size.name: size for size in (SMALL, LARGE)}
 
 
-def size_of(model: str) -> Size:
-    """Reads the parameter count in a model's name, as in `SmolLM2-1.7B`. A final `1M` is a context."""
+def size_of(model: str, parameters: float | None = None) -> Size:
+    """Unless given, the count is read in the name, as in `SmolLM2-1.7B`. A final `1M` is a context."""
     count = re.search(r"(?<![a-z\d.])(\d+(?:\.\d+)?(?=b)|\d\d+)([mb])(?![a-z])", model.lower())
-    small = count and float(count[1]) * (1e6 if count[2] == "m" else 1e9) < SMALL_PARAMETERS
-    return SMALL if small else LARGE
+    if count and not parameters:
+        parameters = float(count[1]) * (1e6 if count[2] == "m" else 1e9)
+    return SMALL if parameters and parameters < SMALL_PARAMETERS else LARGE

@@ -8,9 +8,11 @@ from agents.meter import Meter
 from agents.roles.global_agent import GlobalAgent
 from tests.providers import (
     DeepSeek,
+    LlamaCpp,
     Ollama,
     OpenAI,
     Provider,
+    Sglang,
     Vllm,
     error,
     frames,
@@ -19,7 +21,7 @@ from tests.providers import (
     token_count,
 )
 
-ALL = [Vllm, DeepSeek, OpenAI, Ollama, Provider]
+ALL = [Vllm, Sglang, LlamaCpp, DeepSeek, OpenAI, Ollama, Provider]
 CAPTION = Prompt("caption/detail", frames=frames(1))
 
 
@@ -59,6 +61,8 @@ async def test_prose_and_json_take_one_call_each_without_thinking(kind):
     ("kind", "yes", "source", "calls"),
     [
         (Vllm, 0.8, "logprobs", 2),
+        (Sglang, 0.8, "logprobs", 2),
+        (LlamaCpp, 0.8, "logprobs", 2),
         (OpenAI, 0.8, "logprobs", 2),
         (Ollama, 0.8, "logprobs", 2),
         (DeepSeek, 0.7, "stated confidence", 2),
@@ -135,6 +139,7 @@ async def test_a_200_that_is_a_failure_is_tried_again_warmer(failure):
     [
         Vllm.overflow,
         "The decoder prompt (length 9000) is longer than the maximum model length of {}.",
+        Sglang.overflow,
         "request (9000 tokens) exceeds the available context size ({} tokens), try increasing it",
     ],
 )
@@ -168,7 +173,24 @@ async def test_ollama_is_never_sent_more_than_it_would_silently_drop():
     server = Ollama()
     prompt = Prompt("global/video", frames=frames(64), notes=["Some words. " * 40] * 50)
     await GlobalAgent(server.endpoint()).write(Meter(), prompt, 48)
-    assert 2000 < token_count(server.bodies[0]) < server.context
+    assert 2000 < token_count(server.bodies[0], server.frame_tokens) < server.context
+
+
+@pytest.mark.parametrize("name", [None, "any-name-70B"])
+@synchronous
+async def test_llama_cpp_states_its_context_and_its_models_size(name):
+    profile = await LlamaCpp(context=2048, parameters=409_252_800).endpoint(model=name).profile()
+    assert (profile.context_tokens, profile.served_tokens, profile.size.name) == (2048, 2048, "small")
+
+
+@synchronous
+async def test_an_overflow_teaches_what_a_frame_costs_and_costs_no_context():
+    server = LlamaCpp(parameters=409_252_800, frame_tokens=860)  # it cuts SmolVLM's frames into 13 tiles
+    agent = GlobalAgent(server.endpoint())
+    for _ in range(2):
+        assert await agent.write(Meter(), Prompt("caption/detail", frames=frames(64)), 10) == "A red door."
+    assert [image_count(body) for body in server.bodies] == [31, 9, 9]
+    assert (await agent.profile()).context_tokens == server.context
 
 
 @synchronous

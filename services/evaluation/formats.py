@@ -1,7 +1,9 @@
-"""Readers of annotation files. Each turns one of the publisher's rows into rows of our own format."""
+"""Readers of annotation files. Each turns one of the publisher's rows into a row of our own format."""
 
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -9,7 +11,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from services.evaluation.question import EvaluationError, Question
-from services.evaluation.records import Records, csv_rows, json_rows, parse_json, read_text, text_lines
+from services.evaluation.records import (
+    BadRowError,
+    Records,
+    csv_rows,
+    json_rows,
+    parse_json,
+    read_text,
+    text_lines,
+)
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
@@ -17,23 +29,34 @@ _OPTION_LABEL = r"^\s*\(?{letter}[.):]\s*"
 _CLOCK = r"\d+(?::\d+){1,2}"
 
 
-def read_questions(path: Path, format_name: str) -> list[Question]:
-    """Every question of the file. One bad row stops the reading, since a score needs all of them."""
+def read_questions(
+    path: Path, format_name: str, on_skip: Callable[[str], None] = log.warning
+) -> list[Question]:
+    """Every question of the file.
+
+    A bad row of our own format stops the reading, since its author can mend it. A publisher's is skipped
+    and named, unless most are bad, as when the format is another.
+    """
     records, convert = FORMATS[format_name]
     questions: dict[str, Question] = {}
-    for place, record in records(path):
+    faults = []
+    for number, (place, record) in enumerate(records(path), 1):
         try:
-            for row in convert(record):
-                question = Question.model_validate({"id": len(questions) + 1, **row})
-                if questions.setdefault(question.id, question) is not question:
-                    raise ValueError(f"the id {question.id!r} is used twice")
+            if isinstance(record, BadRowError):
+                raise record
+            question = Question.model_validate({"id": number, **convert(record)})
+            if questions.setdefault(question.id, question) is not question:
+                raise ValueError(f"the id {question.id!r} is used twice")
         except (AttributeError, KeyError, TypeError, ValueError) as error:
-            other = "eval's --format" if format_name == "gopzoom" else f"--format (now {format_name})"
-            raise EvaluationError(
-                f"{path}, {place}: {_cause(error)}. Correct it, or check {other}."
-            ) from None
+            faults.append(f"{path}, {place}: {_cause(error)}")
+    if faults and format_name == "gopzoom":
+        raise EvaluationError(f"{faults[0]}. Correct it, or check eval's --format.")
+    if len(faults) > len(questions):
+        raise EvaluationError(f"{faults[0]}. Most rows are bad; check --format (now {format_name}).")
     if not questions:
         raise EvaluationError(f"{path} holds no questions; name the data set's annotation file.")
+    for fault in faults:
+        on_skip(f"Skipping {fault}.")
     return list(questions.values())
 
 
@@ -48,49 +71,56 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, ValueError) else f"the row has another shape ({error})"
 
 
-def _gopzoom(row: Row) -> Iterator[Row]:
-    yield row
+def _nested(key: str, path: Path) -> Records:
+    """A row for each question under a video's `key`, with the video's fields. Other rows stay as they are."""
+    for place, video in json_rows(path):
+        if not (isinstance(video, dict) and isinstance(video.get(key), list)):
+            yield place, video
+            continue
+        for number, row in enumerate(video[key], 1):
+            yield f"{place}, question {number}", video | row if isinstance(row, dict) else row
 
 
-def _lvbench(video: Row) -> Iterator[Row]:
-    for row in video["qa"]:
-        yield {
-            "id": row["uid"],
-            "video": video["key"],
-            **_split_options(row["question"]),
-            "answer": row["answer"],
-            "windows": _clock_windows(row.get("time_reference") or ""),
-            "kind": row["question_type"],
-        }
+def _gopzoom(row: Row) -> Row:
+    return row
 
 
-def _motionbench(video: Row) -> Iterator[Row]:
-    for row in video["qa"]:
-        yield {
-            "id": row["uid"],
-            "video": video["video_path"],
-            **_split_options(row["question"]),
-            "answer": None if row["answer"] == "NA" else row["answer"],
-            "kind": video["question_type"],
-        }
+def _lvbench(row: Row) -> Row:
+    return {
+        "id": row["uid"],
+        "video": row["key"],
+        **_split_options(row["question"]),
+        "answer": row["answer"],
+        "windows": _clock_windows(row.get("time_reference") or ""),
+        "kind": row["question_type"],
+    }
 
 
-def _videomme(record: Row) -> Iterator[Row]:
+def _motionbench(row: Row) -> Row:
+    return {
+        "id": row["uid"],
+        "video": row["video_path"],
+        **_split_options(row["question"]),
+        "answer": None if row["answer"] == "NA" else row["answer"],
+        "kind": row["question_type"],
+    }
+
+
+def _videomme(row: Row) -> Row:
     """The Parquet file has a row a question; the authors' JSON nests the questions under each video."""
-    for row in record.get("questions", [record]):
-        labelled = zip(ascii_uppercase, row["options"], strict=False)
-        yield {
-            "id": row["question_id"],
-            "video": record.get("videoID") or record["video_id"],
-            "question": row["question"],
-            "options": [re.sub(_OPTION_LABEL.format(letter=letter), "", text) for letter, text in labelled],
-            "answer": row["answer"],
-            "kind": [row["task_type"], record["duration"]],
-        }
+    labelled = zip(ascii_uppercase, row["options"], strict=False)
+    return {
+        "id": row["question_id"],
+        "video": row.get("videoID") or row["video_id"],
+        "question": row["question"],
+        "options": [re.sub(_OPTION_LABEL.format(letter=letter), "", text) for letter, text in labelled],
+        "answer": row["answer"],
+        "kind": [row["task_type"], row["duration"]],
+    }
 
 
-def _longvideobench(row: Row) -> Iterator[Row]:
-    yield {
+def _longvideobench(row: Row) -> Row:
+    return {
         "id": row["id"],
         "video": row["video_path"],
         "question": row["question"],
@@ -100,14 +130,14 @@ def _longvideobench(row: Row) -> Iterator[Row]:
     }
 
 
-def _mlvu(row: Row) -> Iterator[Row]:
+def _mlvu(row: Row) -> Row:
     """Rows without candidates hold a model essay, which only a judge could score."""
     options, answer = row.get("candidates"), None
     if options and "answer" in row:
         if row["answer"] not in options:
             raise ValueError(f"the answer {row['answer']!r} is not among the candidates")
         answer = [_letter(index) for index, text in enumerate(options) if text == row["answer"]]
-    yield {
+    return {
         "video": row["video"],
         "question": row["question"],
         "options": options,
@@ -123,12 +153,12 @@ def _egoschema_rows(path: Path) -> Records:
         raise EvaluationError(f"EgoSchema's subset_answers.json is missing; put it beside {path}.")
     answers = parse_json(read_text(answers_path), answers_path)
     for place, row in json_rows(path):
-        yield place, (row, answers)
+        yield place, row if isinstance(row, BadRowError) else (row, answers)
 
 
-def _egoschema(record: tuple[Row, Row]) -> Iterator[Row]:
+def _egoschema(record: tuple[Row, Row]) -> Row:
     row, answers = record
-    yield {
+    return {
         "id": row["q_uid"],
         "video": row["q_uid"],
         "question": row["question"],
@@ -137,8 +167,8 @@ def _egoschema(record: tuple[Row, Row]) -> Iterator[Row]:
     }
 
 
-def _nextqa(row: Row) -> Iterator[Row]:
-    yield {
+def _nextqa(row: Row) -> Row:
+    return {
         "id": f"{row['video']}_{row['qid']}",
         "video": row["video"],
         "question": row["question"],
@@ -148,12 +178,12 @@ def _nextqa(row: Row) -> Iterator[Row]:
     }
 
 
-def _charades(line: str) -> Iterator[Row]:
+def _charades(line: str) -> Row:
     match = re.fullmatch(r"\s*(\S+)\s+(\S+)\s+(\S+)\s*##\s*(\S.*?)\s*", line)
     if not match:
         raise ValueError("the line is not 'VIDEO START END##sentence'")
     video, start, end, sentence = match.groups()
-    yield {
+    return {
         "video": video,
         "question": f"When does this happen: {sentence}",
         "windows": [(start, end)] if float(start) < float(end) else None,
@@ -194,11 +224,11 @@ def _clock_windows(text: str) -> list[tuple[int, int]]:
     return windows
 
 
-FORMATS: dict[str, tuple[Callable[[Path], Records], Callable[[Any], Iterator[Row]]]] = {
+FORMATS: dict[str, tuple[Callable[[Path], Records], Callable[[Any], Row]]] = {
     "gopzoom": (json_rows, _gopzoom),
-    "lvbench": (json_rows, _lvbench),
-    "videomme": (json_rows, _videomme),
-    "motionbench": (json_rows, _motionbench),
+    "lvbench": (partial(_nested, "qa"), _lvbench),
+    "videomme": (partial(_nested, "questions"), _videomme),
+    "motionbench": (partial(_nested, "qa"), _motionbench),
     "longvideobench": (json_rows, _longvideobench),
     "mlvu": (json_rows, _mlvu),
     "egoschema": (_egoschema_rows, _egoschema),

@@ -12,6 +12,10 @@ from services.evaluation.question import EvaluationError
 Records = Iterator[tuple[str, Any]]
 
 
+class BadRowError(ValueError):
+    """Is given in place of a row that cannot be read, so that the rows after it still are."""
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
@@ -19,13 +23,12 @@ def read_text(path: Path) -> str:
         raise EvaluationError(f"{path} is not UTF-8 text; check --format, or save it as UTF-8.") from None
 
 
-def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+def parse_json(text: str, path: Path) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise EvaluationError(
-            f"{path}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg}); "
-            "correct it or check --format."
+            f"{path}, line {error.lineno}: not valid JSON ({error.msg}); correct it or check --format."
         ) from None
 
 
@@ -44,7 +47,10 @@ def json_rows(path: Path) -> Records:
         rows = parse_json(text, path)
     else:
         for place, line in text_lines(path):
-            yield place, parse_json(line, path, int(place.removeprefix("line ")))
+            try:
+                yield place, json.loads(line)
+            except json.JSONDecodeError as error:
+                yield place, BadRowError(f"not valid JSON ({error.msg})")
         return
     for number, row in enumerate(rows, 1):
         yield f"row {number}", row
@@ -67,9 +73,11 @@ def csv_rows(path: Path) -> Records:
     try:
         header = [name.lower() for name in next(rows, [])]
         for row in rows:
-            if len(row) != len(header):
-                raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
-            yield f"line {reader.line_num}", dict(zip(header, row, strict=True))
+            place = f"line {reader.line_num}"
+            if len(row) == len(header):
+                yield place, dict(zip(header, row, strict=True))
+            else:
+                yield place, BadRowError(f"{len(row)} cells under a header of {len(header)}")
     except csv.Error as error:
         raise EvaluationError(
             f"{path}, line {reader.line_num}: {error}; put the header first and quote any cell with a comma."

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from statistics import NormalDist, fmean, median
 from typing import Any
 
@@ -15,12 +15,13 @@ _Z = NormalDist().inv_cdf(0.975)
 Figures = dict[str, Any]
 
 
-def summarise(run: Run, results: list[Result], not_asked: int) -> Figures:
+def summarise(run: Run, results: list[Result], not_asked: int, skipped: Sequence[str] = ()) -> Figures:
     kinds = sorted({kind for result in results for kind in result.question.kind})
     return {
         "strategy": run.strategy,
         "without": run.without,
         "not_asked": not_asked,
+        "skipped": list(skipped),
         "overall": _figures(results),
         "by_kind": {kind: _figures([r for r in results if kind in r.question.kind]) for kind in kinds},
         "errors": [

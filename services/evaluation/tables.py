@@ -74,6 +74,8 @@ def _notes(summary: Figures) -> list[str]:
     notes = []
     if summary["not_asked"]:
         notes.append(f"Not asked (--kind, --limit, or no published answer): {summary['not_asked']}.")
+    if summary["skipped"]:
+        notes.append(f"Bad rows that were skipped, and are in no figure above: {len(summary['skipped'])}.")
     if overall["incomplete"]:
         notes.append(f"Replies whose search was cut short: {overall['incomplete']}.")
     if errors:

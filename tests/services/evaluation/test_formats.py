@@ -133,6 +133,34 @@ def test_mlvu_answers_are_texts_even_when_they_look_like_letters(read):
     assert (choice.answer, essay.has_truth) == (["B"], False)
 
 
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        {"question": "", "candidates": [""] * 4, "answer": ""},
+        {"candidates": ["red", ""]},
+        {"answer": "reed"},
+        {"video": None},
+    ],
+)
+def test_a_publishers_bad_row_is_skipped_and_named(read, caplog, flaw):
+    row = {"video": "m.mp4", "question": "Which?", "candidates": ["red", "blue"], "answer": "red"}
+    row |= {"question_type": "plotQA"}
+    assert [question.id for question in read([row, row | flaw, row], "mlvu")] == ["1", "3"]
+    (message,) = caplog.messages
+    assert message.startswith("Skipping") and "annotations, row 2: " in message
+    with pytest.raises(EvaluationError, match=r"row 1: .*check --format"):
+        read([row | flaw, row, row | flaw], "mlvu")
+
+
+def test_a_bad_question_or_line_spares_its_neighbours(read, caplog):
+    qa = [{"uid": uid, "question": "Which way?\nA. Up\nB. Down", "answer": uid} for uid in "AZB"]
+    video = json.dumps({"video_path": "x.mp4", "question_type": "Camera Motion", "qa": qa})
+    assert [question.id for question in read(f'{{"cut\n{video}', "motionbench")] == ["A", "B"]
+    assert len(read(NEXTQA.replace("\n", "\ntoo,few\n", 1), "nextqa")) == 1
+    places = ["line 1: not valid JSON", "line 2, question 2: the answer 'Z'", "line 2: 2 cells"]
+    assert all(place in message for place, message in zip(places, caplog.messages, strict=True))
+
+
 def test_egoschema_joins_its_answers_file(read, tmp_path):
     rows = [{"q_uid": uid, "question": "Why?"} | {f"option {n}": f"o{n}" for n in range(5)} for uid in "ab"]
     with pytest.raises(EvaluationError, match="subset_answers"):

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,6 +23,8 @@ OVERFLOW = re.compile(r"maximum (context|model) length|context.(length|size|wind
 CONTEXT_LIMIT = re.compile(r"(?:maximum \w+ length (?:is|of) |context (?:size|length) \()(\d+)", re.I)
 PROMPT_LENGTH = re.compile(r"(?:request|input|prompt) \((?:length )?(\d+)", re.I)
 IMAGE_LIMIT = re.compile(r"at most ([1-9]\d*) image", re.I)
+# llama.cpp's slots share one context by default, and when it is full every call in progress fails.
+CROWDED, CROWDED_TRIES = re.compile(r"context size has been exceeded", re.I), 3
 NO_TOOLS = re.compile(r"\btools\b|\btool.(choice|call|use)", re.I)
 
 
@@ -79,6 +81,9 @@ class Endpoint:
         self._slots = asyncio.Semaphore(config.concurrency)
         # Background work leaves a slot free, so that a question never queues behind it.
         self._background_slots = asyncio.Semaphore(max(1, config.concurrency - 1))
+        self._crowded = False
+        """Calls have overfilled a context that they share, so they now go one at a time."""
+        self._alone, self._background_alone = asyncio.Lock(), asyncio.Lock()
         self._refused: set[str] = set()
         self._profile: Profile | None = None
         self.has_logprobs = True
@@ -102,12 +107,15 @@ class Endpoint:
 
     async def complete(self, call: Call, on_token: OnToken | None = None) -> Completion:
         profile = await self.profile()
-        async with AsyncExitStack() as held:
-            if call.background:
-                await held.enter_async_context(self._background_slots)
-            await held.enter_async_context(self._slots)
-            async with self._connection.guarded():
-                completion = await self._negotiate(profile, call, on_token)
+        for tries_left in reversed(range(CROWDED_TRIES)):
+            async with self._turn(call), self._connection.guarded():
+                try:
+                    completion = await self._negotiate(profile, call, on_token)
+                    break
+                except openai.APIError as error:
+                    if not (tries_left and CROWDED.search(error.message)):
+                        raise
+                    self._crowded, on_token = True, None  # some tokens may have been passed on
         self.thinks |= completion.thought and not call.think
         if completion.tool_calls:
             self.has_tool_calls = True
@@ -115,6 +123,18 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._client.close()
+
+    @asynccontextmanager
+    async def _turn(self, call: Call) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            if call.background:
+                await held.enter_async_context(self._background_slots)
+            await held.enter_async_context(self._slots)
+            if self._crowded:
+                if call.background:
+                    await held.enter_async_context(self._background_alone)
+                await held.enter_async_context(self._alone)
+            yield
 
     def _limit_context(self, tokens: int) -> None:
         if self._profile:

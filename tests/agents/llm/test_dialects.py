@@ -1,5 +1,8 @@
 """Every provider gives the agents the same results, whatever its habits."""
 
+import asyncio
+
+import httpx2
 import pytest
 
 from agents.llm.dialects import recognise
@@ -181,6 +184,35 @@ async def test_ollama_is_never_sent_more_than_it_would_silently_drop():
 async def test_llama_cpp_states_its_context_and_its_models_size(name):
     profile = await LlamaCpp(context=2048, parameters=409_252_800).endpoint(model=name).profile()
     assert (profile.context_tokens, profile.served_tokens, profile.size.name) == (2048, 2048, "small")
+
+
+@synchronous
+async def test_calls_that_overfill_a_shared_context_go_one_at_a_time():
+    server, running, crowds = LlamaCpp(), {}, []
+
+    async def handle(request):
+        if request.method == "GET":
+            return await server.handle(request)
+        running[request] = False
+        if len(running) > 1:
+            running.update(dict.fromkeys(running, True))
+            crowds.append(len(running))
+        await asyncio.sleep(0.02)
+        return (
+            error(500, "Context size has been exceeded.")
+            if running.pop(request)
+            else await server.handle(request)
+        )
+
+    server.transport = httpx2.MockTransport(handle)
+    agent = GlobalAgent(server.endpoint())
+    await agent.profile()
+    for crowded in (True, False):
+        crowds.clear()
+        calls = (agent.write(Meter(background=index % 2), CAPTION, 10) for index in range(4))
+        assert await asyncio.gather(*calls) == ["A red door."] * 4
+        assert bool(crowds) is crowded
+    assert (await agent.profile()).context_tokens == server.context
 
 
 @synchronous

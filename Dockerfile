@@ -4,11 +4,11 @@ FROM python:3.11.18-slim-trixie
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /opt/gopzoom
 
-# Dependencies come first, so that a change of code does not fetch torch again.
-COPY pyproject.toml ./
+# Dependencies come first, so that a change of code does not fetch torch again. CI tests these versions.
+COPY pyproject.toml deploy/constraints.txt ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
         > requirements.txt \
-    && pip install -r requirements.txt
+    && pip install -r requirements.txt -c constraints.txt
 COPY . .
 RUN pip install --no-deps . \
     && useradd --create-home --uid 10001 gopzoom \

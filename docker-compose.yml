@@ -4,7 +4,6 @@ name: gopzoom
 x-models:
   global: &global-model ${GLOBAL_MODEL:-Qwen/Qwen3.5-4B}
   caption: &caption-model ${CAPTION_MODEL:-Qwen/Qwen3.5-4B}
-  motion: &motion-model ${MOTION_MODEL:-Qwen/Qwen3.5-4B}
   reasoning: &reasoning-model ${REASONING_MODEL:-Qwen/Qwen3.5-27B-FP8}
 
 x-service: &service
@@ -29,10 +28,10 @@ x-gopzoom: &gopzoom
     GOPZOOM_GLOBAL_MODEL: *global-model
     GOPZOOM_CAPTION_BASE_URL: http://caption:8000/v1
     GOPZOOM_CAPTION_MODEL: *caption-model
-    GOPZOOM_MOTION_BASE_URL: http://motion:8000/v1
-    GOPZOOM_MOTION_MODEL: *motion-model
-    GOPZOOM_RANKER_BASE_URL: http://motion:8000/v1
-    GOPZOOM_RANKER_MODEL: *motion-model
+    GOPZOOM_MOTION_BASE_URL: http://caption:8000/v1
+    GOPZOOM_MOTION_MODEL: *caption-model
+    GOPZOOM_RANKER_BASE_URL: http://caption:8000/v1
+    GOPZOOM_RANKER_MODEL: *caption-model
     GOPZOOM_REASONING_BASE_URL: http://reasoning:8000/v1
     GOPZOOM_REASONING_MODEL: *reasoning-model
     # This reasoner is on the same machine. An override that moves it elsewhere should turn this off.
@@ -45,7 +44,6 @@ x-gopzoom: &gopzoom
     chroma: *healthy
     global: *healthy
     caption: *healthy
-    motion: *healthy
     reasoning: *healthy
 
 x-vllm: &vllm
@@ -119,30 +117,19 @@ services:
       - --config
       - /etc/vllm.yaml
       - --max-model-len=49152
-      - --gpu-memory-utilization=${GLOBAL_SHARE:-0.17}
+      - --gpu-memory-utilization=${GLOBAL_SHARE:-0.19}
     deploy: {resources: {reservations: {devices: [{<<: *gpu, device_ids: ["${GLOBAL_GPU:-0}"]}]}}}
 
-  caption:
+  caption:  # and the motion agent and the ranker
     <<: *vllm
     command:
       - *caption-model
       - --config
       - /etc/vllm.yaml
       - --max-model-len=16384
-      - --gpu-memory-utilization=${CAPTION_SHARE:-0.15}
+      - --gpu-memory-utilization=${CAPTION_SHARE:-0.17}
     deploy: {resources: {reservations: {devices: [{<<: *gpu, device_ids: ["${CAPTION_GPU:-0}"]}]}}}
     depends_on: {global: *healthy}
-
-  motion:  # and the ranker
-    <<: *vllm
-    command:
-      - *motion-model
-      - --config
-      - /etc/vllm.yaml
-      - --max-model-len=16384
-      - --gpu-memory-utilization=${MOTION_SHARE:-0.15}
-    deploy: {resources: {reservations: {devices: [{<<: *gpu, device_ids: ["${MOTION_GPU:-0}"]}]}}}
-    depends_on: {caption: *healthy}
 
   reasoning:
     <<: *vllm
@@ -151,9 +138,9 @@ services:
       - --config
       - /etc/vllm.yaml
       - --max-model-len=49152
-      - --gpu-memory-utilization=${REASONING_SHARE:-0.44}
+      - --gpu-memory-utilization=${REASONING_SHARE:-0.51}
     deploy: {resources: {reservations: {devices: [{<<: *gpu, device_ids: ["${REASONING_GPU:-0}"]}]}}}
-    depends_on: {motion: *healthy}
+    depends_on: {caption: *healthy}
 
 configs:
   vllm: {file: deploy/vllm.yaml}

@@ -35,7 +35,7 @@ from agents.strategies.auto.loop import TOOLS
 from memory.files.frames import Frame
 
 ROOT = Path(__file__).resolve().parent.parent
-VARIANTS = ([], ["24gb"], ["deepseek"], ["24gb", "deepseek"])
+VARIANTS = ([], ["24gb"], ["deepseek"], ["24gb", "deepseek"], ["motion"], ["motion", "deepseek"])
 
 
 def compose_program() -> list[str] | None:

@@ -14,10 +14,10 @@ x-environment: &environment
 services:
   gateway:
     environment: *environment
-    depends_on: {caption: !reset null, motion: !reset null, reasoning: !reset null}
+    depends_on: {caption: !reset null, reasoning: !reset null}
   worker:
     environment: *environment
-    depends_on: {caption: !reset null, motion: !reset null, reasoning: !reset null}
+    depends_on: {caption: !reset null, reasoning: !reset null}
   global:
     command:
       - *model
@@ -26,5 +26,4 @@ services:
       - --max-model-len=49152
       - --gpu-memory-utilization=${GLOBAL_SHARE:-0.72}
   caption: !reset null
-  motion: !reset null
   reasoning: !reset null

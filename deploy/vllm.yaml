@@ -5,7 +5,7 @@ limit-mm-per-prompt: '{"image": 80, "video": 0}'
 mm-processor-kwargs: '{"max_pixels": 589824}'
 mm-processor-cache-gb: 2
 
-# Small batches keep the working memory of four services small. Qwen3.5 also needs a cache block for
+# Small batches keep the working memory of the services small. Qwen3.5 also needs a cache block for
 # each sequence, and vLLM refuses to start if its default number of them does not fit.
 max-num-seqs: 16
 max-num-batched-tokens: 4096

@@ -1,3 +1,4 @@
+import math
 import os
 import subprocess
 from collections import defaultdict
@@ -10,6 +11,11 @@ from deploy.check_vllm import ROOT, VARIANTS, compose_config, compose_program
 from services.cli import app
 from services.settings import load_settings, unknown_variables
 from services.wiring.endpoints import build_team, embedded_server
+
+# As docs/deployment.md derives them: GiB of weights and of working memory, tokens a block, and KiB a token.
+MODELS = {"Qwen/Qwen3.5-4B": (8.6, 2.0, 528, 32), "Qwen/Qwen3.5-27B-FP8": (28.9, 2.5, 784, 64)}
+STATE_BLOCKS = 10
+CUDA_CONTEXT_GIB, EMBEDDERS_GIB = 0.6, 1.7
 
 needs_compose = pytest.mark.skipif(
     not compose_program(), reason="neither docker-compose nor docker is installed"
@@ -34,6 +40,15 @@ def vllm_of(services):
     }
 
 
+def flag_of(service, name):
+    (flag,) = [word for word in service["command"] if word.startswith(f"--{name}=")]
+    return float(flag.partition("=")[2])
+
+
+def card_gib(variant):
+    return 22.0 if "24gb" in variant else 79.2
+
+
 def gpu_of(service):
     return service["deploy"]["resources"]["reservations"]["devices"][0]["device_ids"][0]
 
@@ -56,16 +71,27 @@ def test_images_are_pinned_and_the_gateway_waits_for_each_to_be_healthy(services
 
 
 @needs_compose
-def test_models_start_one_at_a_time_and_leave_room_for_the_embedders(services):
+def test_models_start_one_at_a_time_and_leave_room_for_the_embedders(services, variant):
     def before(name):
         return {early for other in services[name].get("depends_on", {}) for early in {other} | before(other)}
 
     assert all(a in before(b) or b in before(a) for a, b in combinations(vllm_of(services), 2))
     shares = defaultdict(float)
     for service in vllm_of(services).values():
-        (flag,) = [word for word in service["command"] if word.startswith("--gpu-memory-utilization=")]
-        shares[gpu_of(service)] += float(flag.partition("=")[2])
-    assert list(shares) == ["0"] and shares["0"] < 0.92
+        shares[gpu_of(service)] += flag_of(service, "gpu-memory-utilization")
+    assert list(shares) == ["0", "1"][: 1 + ("motion" in variant)]
+    processes = 2 + sum(gpu_of(service) == "0" for service in vllm_of(services).values())
+    assert (1 - shares["0"]) * card_gib(variant) > processes * CUDA_CONTEXT_GIB + 2 * EMBEDDERS_GIB
+
+
+@needs_compose
+def test_each_models_share_holds_two_whole_contexts(services, variant):
+    for service in vllm_of(services).values():
+        weights_gib, working_gib, block_tokens, token_kib = MODELS[service["command"][0]]
+        blocks = math.ceil(flag_of(service, "max-model-len") / block_tokens) + STATE_BLOCKS
+        context_gib = blocks * block_tokens * token_kib / 2**20
+        share_gib = flag_of(service, "gpu-memory-utilization") * card_gib(variant)
+        assert share_gib - weights_gib - working_gib > 2 * context_gib
 
 
 @needs_compose

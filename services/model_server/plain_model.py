@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch.utils.hooks import RemovableHandle
+from transformers import BatchFeature
 
 from services.model_server.chat_model import ChatModel, decode_image
 from services.model_server.protocol import ChatRequest
@@ -27,7 +28,8 @@ class PlainModel(ChatModel):
         inputs = self.processor(text=[text], add_special_tokens=False, return_tensors="pt", **pictures)
         places = inputs["input_ids"] == self.embeds_token
         inputs["input_ids"][places] = self.end_tokens[0]
-        return inputs.to(self._network.device, self._network.dtype), places, given
+        # A tokenizer's own result cannot be cast, as a processor's can.
+        return BatchFeature(dict(inputs)).to(self._network.device, self._network.dtype), places, given
 
 
 def given_rows(network: Any, places: torch.Tensor, given: Sequence[torch.Tensor]) -> RemovableHandle:

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from memory.embedding import int8_graph
+from memory.embedding.devices import find_device
 
 # isort: split
 import torch
@@ -15,6 +16,7 @@ import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 CONTEXT_TOKENS = 1024
+DEVICE, _ = find_device(0)
 MARKERS = [
     "<s>",
     "</s>",
@@ -82,6 +84,15 @@ def save_llama(folder):
 
 def save_qwen3(folder):
     return _save(folder, hf.Qwen3ForCausalLM, hf.Qwen3Config(**LANGUAGE, head_dim=32), _tokenizer())
+
+
+def save_gemma3(folder):
+    config = hf.Gemma3TextConfig(**LANGUAGE, head_dim=32, sliding_window=64)
+    return _save(folder, hf.Gemma3ForCausalLM, config, _tokenizer())
+
+
+def save_gpt2(folder):
+    return _save(folder, hf.GPT2LMHeadModel, hf.GPT2Config(**TEXT), _tokenizer())
 
 
 def save_smolvlm(folder):

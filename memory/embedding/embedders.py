@@ -15,12 +15,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from memory.embedding import runtime
+from memory.embedding.devices import GIB, choose_device, parameter_count
 from memory.embedding.model_files import ModelUnavailableError, fetch_model
 
 Vectors = NDArray[np.float32]
 Item = TypeVar("Item")
 
 _BATCH = 32
+_WORKING_BYTES = GIB // 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class _Siglip:
     model: Any
     processor: Any
     threads: int
+    device: str
 
 
 class PictureEmbedder:
@@ -51,7 +54,7 @@ class PictureEmbedder:
             return self._features(siglip.model.get_image_features, inputs)
 
         # On a CPU, a picture for each core beats all cores on each picture: no thread waits for another.
-        batch_size, threads = (1, siglip.threads) if runtime.device() == "cpu" else (_BATCH, 1)
+        batch_size, threads = (1, siglip.threads) if siglip.device == "cpu" else (_BATCH, 1)
         with ThreadPoolExecutor(threads) as pool:
             return _join(list(pool.map(embed, _batches(jpegs, batch_size))), self._width())
 
@@ -62,15 +65,15 @@ class PictureEmbedder:
 
     def match_probability(self, cosines: ArrayLike) -> Vectors:
         """The model's own probability that a text describes a picture, from their vectors' cosine."""
-        model = self._siglip().model
-        with runtime.device_turn():
-            scale, bias = np.exp(model.logit_scale.item()), model.logit_bias.item()
+        siglip = self._siglip()
+        with runtime.device_turn(siglip.device):
+            scale, bias = np.exp(siglip.model.logit_scale.item()), siglip.model.logit_bias.item()
         logits = np.asarray(cosines) * scale + bias
         return np.asarray(np.exp(-np.logaddexp(0, -logits)), dtype=np.float32)
 
     def _features(self, tower: Callable[..., Any], inputs: Any) -> Vectors:
-        with runtime.device_turn():
-            inputs = {name: tensor.to(runtime.device()) for name, tensor in inputs.items()}
+        with runtime.device_turn(device := self._siglip().device):
+            inputs = {name: tensor.to(device) for name, tensor in inputs.items()}
             return np.asarray(tower(**inputs).pooler_output.float().cpu().numpy())
 
     def _width(self) -> int:
@@ -100,7 +103,7 @@ class TextEmbedder:
         self.load()
         parts, order = [], np.argsort([len(text) for text in texts])  # a batch is padded to its longest text
         for batch in _batches([texts[index] for index in order], _BATCH):
-            with runtime.device_turn():
+            with runtime.device_turn(self._loaded.device.type):
                 parts.append(self._loaded.encode(list(batch), show_progress_bar=False))
         return _join(parts, self._loaded.get_embedding_dimension())[np.argsort(order)]
 
@@ -119,17 +122,19 @@ def _load_siglip(name: str) -> _Siglip:
             f"{name!r} is a {config.model_type} model; choose a SigLIP or SigLIP2 one."
         )
     threads = torch.get_num_threads()
-    int8 = runtime.device() == "cpu" and config.model_type == "siglip"
+    device = choose_device(name, 2 * parameter_count(folder) + _WORKING_BYTES)
+    int8 = device == "cpu" and config.model_type == "siglip"
     int8 = int8 and int8_tower.supports(config.vision_config) and int8_tower.supports(config.text_config)
 
     def load() -> Any:
-        return runtime.load_weights(AutoModel, folder, torch.float32 if int8 else runtime.fast_dtype())
+        dtype = torch.float32 if int8 else runtime.fast_dtype(device)
+        return runtime.load_weights(AutoModel, folder, dtype, device)
 
     model = load()
     if int8:
         model.vision_model.encoder = int8_tower.Int8Encoder(folder, "vision", lambda: load().vision_model, 1)
         model.text_model.encoder = int8_tower.Int8Encoder(folder, "text", lambda: load().text_model, threads)
-    siglip = _Siglip(model, AutoProcessor.from_pretrained(folder), threads)
+    siglip = _Siglip(model, AutoProcessor.from_pretrained(folder), threads, device)
     _tokenise(siglip, [""])  # A tokenizer stores its padding on first use, which is not thread-safe.
     return siglip
 
@@ -151,8 +156,9 @@ def _load_sentence_model(name: str) -> Any:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    with runtime.device_turn():
-        model = SentenceTransformer(str(folder), device=runtime.device())
+    device = choose_device(name, 4 * parameter_count(folder) + _WORKING_BYTES)
+    with runtime.device_turn(device):
+        model = SentenceTransformer(str(folder), device=device)
         model.encode([""], show_progress_bar=False)  # Stores the tokenizer's padding before threads share it.
     return model
 

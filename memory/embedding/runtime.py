@@ -1,4 +1,4 @@
-"""Where models run: the device, its fast number type, and the settings their libraries read on import.
+"""How models run: a device's fast number type, and the settings their libraries read on import.
 
 Import this module before torch, transformers or onnxruntime. It imports none of them until it is used.
 """
@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import threading
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -27,32 +26,24 @@ _METAL = threading.RLock()
 LOADING = threading.RLock()
 
 
-@cache
-def device() -> str:
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def fast_dtype() -> torch.dtype:
+def fast_dtype(device: str) -> torch.dtype:
     """Sixteen bits only where the hardware computes in them: emulation is slower than float32."""
     import torch
 
-    if device() == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if device() == "mps":
+    if device == "cpu":
+        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    if device == "mps":
         return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    with torch.cuda.device(device):
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
-def device_turn() -> AbstractContextManager[object]:
+def device_turn(device: str) -> AbstractContextManager[object]:
     """Hold this around work on the device: Metal, unlike CUDA and the CPU, takes one thread at a time."""
-    return _METAL if device() == "mps" else nullcontext()
+    return _METAL if device == "mps" else nullcontext()
 
 
-def load_weights(auto_class: Any, folder: Path, dtype: torch.dtype | str) -> Any:
+def load_weights(auto_class: Any, folder: Path, dtype: torch.dtype | str, device: str) -> Any:
     """Load a transformers model for inference.
 
     On the CPU, with the checkpoint's own dtype ("auto"), weights stay mapped from their file, so those
@@ -61,5 +52,5 @@ def load_weights(auto_class: Any, folder: Path, dtype: torch.dtype | str) -> Any
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    with LOADING, device_turn():
-        return auto_class.from_pretrained(folder, dtype=dtype).requires_grad_(False).to(device())
+    with LOADING, device_turn(device):
+        return auto_class.from_pretrained(folder, dtype=dtype).requires_grad_(False).to(device)

@@ -43,7 +43,10 @@ async def check_agents(settings: Settings, transport: httpx2.AsyncBaseTransport 
     """Agents that share an endpoint, and are sent the same kind of input, are tried once."""
     async with AsyncExitStack() as stack:
         if server := embedded_server(settings):
-            server.start()
+            try:
+                server.start()
+            except OSError as error:
+                return [Check("agents", "model", "failed", str(error))]
             stack.callback(server.stop)
         team = build_team(settings, server, transport)
         groups: dict[tuple[Endpoint, bool], list[Agent]] = {}

@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx2
 import sqlalchemy as sa
 
+from memory.embedding.devices import DeviceError, find_device
 from memory.errors import FolderError
 from memory.files.folder import DataFolder
 from services.doctor.agent_checks import Check, check_agents
@@ -33,7 +34,7 @@ def examine(transport: httpx2.AsyncBaseTransport | None = None) -> list[Check]:
         settings = load_settings()
     except SettingsError as error:
         return [*checks, Check("settings", "values", "failed", str(error))]
-    checks += [_folder(settings), _database(settings), _chroma(settings)]
+    checks += [_folder(settings), _database(settings), _chroma(settings), _device()]
     return checks + asyncio.run(check_agents(settings, transport))
 
 
@@ -42,6 +43,21 @@ def _spelling() -> Iterator[Check]:
         meant = difflib.get_close_matches(name, variable_names(), 1, 0.8)
         remedy = f"Did you mean {meant[0]}?" if meant else "See docs/settings.md."
         yield Check("settings", "names", "warning", f"{name} is no setting, and is ignored. {remedy}")
+
+
+def _device() -> Check:
+    try:
+        device, faults = find_device(0)
+    except DeviceError as error:
+        return Check("machine", "device", "failed", str(error))
+    if device != "cpu":
+        return Check("machine", "device", "ok", f"{device} works, and takes the models that it has room for.")
+    if faults:
+        detail = (
+            f"Models run on the CPU: {'; '.join(faults)}. Free the card, or install a torch built for it."
+        )
+        return Check("machine", "device", "warning", detail)
+    return Check("machine", "device", "ok", "Models run on the CPU.")
 
 
 def _folder(settings: Settings) -> Check:

@@ -1,6 +1,7 @@
 """The child process that `ModelServer` starts."""
 
 import json
+import logging
 import os
 import socket
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 
 import uvicorn
 
+from memory.embedding import devices
 from services.model_server.app import create_app
 from services.model_server.process import Lora
 from services.model_server.registry import Registry
@@ -20,10 +22,16 @@ def main() -> None:
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    def report(status: list[dict[str, Any]]) -> None:
-        reports.write(json.dumps(status) + "\n")
+    def report(**fields: Any) -> None:
+        reports.write(json.dumps(fields) + "\n")
 
-    registry = Registry(settings["models"], report)
+    class ToParent(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            report(log=[record.levelno, record.getMessage()])
+
+    devices.log.addHandler(ToParent())
+    devices.log.setLevel(logging.INFO)
+    registry = Registry(settings["models"], lambda status: report(status=status))
     threading.Thread(target=_follow_parent, args=[registry], daemon=True).start()
     for name, lora in settings["loras"].items():
         registry.offer(name, Lora(*lora))

@@ -51,6 +51,7 @@ def create_app(registry: Registry, api_key: str) -> Starlette:
             generate(model, request),
             request.priority,
             lambda result: loop.call_soon_threadsafe(inbox.put_nowait, result),
+            model.device,
         )
         pieces = _pieces(http, job, inbox)
         head = {"id": f"chatcmpl-{secrets.token_hex(8)}", "created": int(time.time()), "model": request.model}

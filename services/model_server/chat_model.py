@@ -42,6 +42,7 @@ class ChatModel(ABC):
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self.sees = self.tokenizer is not processor
         self.context_tokens = context_tokens
+        self.device: str = network.device.type
         self._template = processor.chat_template or self.tokenizer.chat_template
         if not self._template:
             raise ValueError("it has no chat template; choose an instruction-tuned model")

@@ -1,6 +1,7 @@
 """The parent's handle on the model server. It imports no model library."""
 
 import json
+import logging
 import os
 import secrets
 import socket
@@ -12,8 +13,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+log = logging.getLogger(__name__)
+
+_CAN_PASS_SOCKETS = os.name == "posix"
 _FIRST_PAUSE_S = 0.2
 _LONGEST_PAUSE_S = 30.0
+
+
+class UnsupportedPlatformError(OSError):
+    """The server cannot run on this operating system."""
 
 
 class Lora(NamedTuple):
@@ -25,7 +33,7 @@ class ModelServer:
     """Runs the server in a child process, and starts it again on the same port if it dies.
 
     The child reads its settings from a pipe and exits when that pipe closes, however the parent ends.
-    It reports each change of state on another pipe.
+    It reports each change of state, and each model's device, on another pipe.
     """
 
     def __init__(self, models: Sequence[str], loras: Mapping[str, Lora] | None = None) -> None:
@@ -44,6 +52,11 @@ class ModelServer:
         """Return at once. The port is already listening, so requests wait until their model is ready."""
         if self._supervisor is not None:
             return
+        if not _CAN_PASS_SOCKETS:
+            raise UnsupportedPlatformError(
+                "The embedded model server does not run on Windows. Run gopzoom in WSL 2 or Docker, or set "
+                "GOPZOOM_AGENTS_BASE_URL to a model server of your own."
+            )
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.base_url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         self._stopping.clear()
@@ -78,14 +91,18 @@ class ModelServer:
         pause_s = _FIRST_PAUSE_S
         with listener:
             while True:
-                with self._spawning:
-                    if self._stopping.is_set():
-                        return
-                    self._settings_sent = False
-                    self._child = child = _spawn(listener)
                 started = time.monotonic()
-                self._follow(child, listener)
-                cause = f"The model server ended with code {child.returncode} and is starting again."
+                try:
+                    with self._spawning:
+                        if self._stopping.is_set():
+                            return
+                        self._settings_sent = False
+                        self._child = child = _spawn(listener)
+                except OSError as error:
+                    log.error(cause := f"The model server could not be started ({error}) and is tried again.")
+                else:
+                    self._follow(child, listener)
+                    cause = f"The model server ended with code {child.returncode} and is starting again."
                 self._status = self._all("failed", f"{cause} If this repeats, check the free memory.")
                 lasted = time.monotonic() - started > 2 * _LONGEST_PAUSE_S
                 pause_s = _FIRST_PAUSE_S if lasted else min(2 * pause_s, _LONGEST_PAUSE_S)
@@ -103,7 +120,10 @@ class ModelServer:
                 self._settings_sent = True
                 for line in child.stdout:
                     with suppress(ValueError):  # A line cut short by the child's death.
-                        self._status = json.loads(line)
+                        report = json.loads(line)
+                        self._status = report.get("status", self._status)
+                        if "log" in report:
+                            log.log(*report["log"])
 
     def _all(self, state: str, error: str | None = None) -> list[dict[str, Any]]:
         names = [*self._models, *self._loras]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory.embedding import runtime
+from memory.embedding.devices import choose_device
 from memory.embedding.model_files import fetch_model
 from services.model_server.process import Lora
 from services.model_server.protocol import RequestError
@@ -23,9 +24,12 @@ _LONGEST_CONTEXT = 32768
 
 
 class Registry:
-    def __init__(self, names: Sequence[str], report: Callable[[list[dict[str, Any]]], None]) -> None:
+    def __init__(
+        self, names: Sequence[str], report: Callable[[list[dict[str, Any]]], None], device: str | None = None
+    ) -> None:
+        """Without a `device`, one is chosen for each model."""
         self.loras: dict[str, Lora] = {}
-        self._report = report
+        self._report, self._device = report, device
         self._lock = threading.RLock()
         self._loads: dict[str, Future[ChatModel]] = {}
         self._status: dict[str, dict[str, Any]] = {}
@@ -75,9 +79,11 @@ class Registry:
             folder = fetch_model(self._base_of(name), lambda share: self._set(name, "downloading", share))
             self._set(name, "loading")
             with runtime.LOADING:
-                from services.model_server.loading import load_chat_model
+                from services.model_server.loading import load_chat_model, serving_bytes
 
-                model = load_chat_model(folder, _context_tokens(folder), lora and Path(lora.folder), base)
+                tokens = _context_tokens(folder)
+                device = self._device or choose_device(name, serving_bytes(folder, tokens))
+                model = load_chat_model(folder, tokens, device, lora and Path(lora.folder), base)
         except Exception as error:
             message = f"The model {name!r} failed to load: {error}"
             log.error(message)

@@ -16,6 +16,7 @@ class Job:
     arrival: int
     steps: Generator[Any, None, None] = field(compare=False)
     deliver: Callable[[Any], object] = field(compare=False)
+    device: str = field(compare=False)
     cancelled: bool = field(default=False, compare=False)
 
 
@@ -32,9 +33,13 @@ class Scheduler:
         threading.Thread(target=self._work, daemon=True).start()
 
     def submit(
-        self, steps: Generator[Any, None, None], priority: int, deliver: Callable[[Any], object]
+        self,
+        steps: Generator[Any, None, None],
+        priority: int,
+        deliver: Callable[[Any], object],
+        device: str = "cpu",
     ) -> Job:
-        job = Job(priority, next(self._arrivals), steps, deliver)
+        job = Job(priority, next(self._arrivals), steps, deliver, device)
         self._jobs.put(job)
         return job
 
@@ -44,7 +49,7 @@ class Scheduler:
 
     def _step(self, job: Job) -> None:
         try:
-            with runtime.device_turn():
+            with runtime.device_turn(job.device):
                 if job.cancelled:
                     job.steps.close()
                     return

@@ -31,10 +31,10 @@ _KEY = "unused"  # no socket is opened
 
 
 class InProcessServer:
-    def __init__(self, name: str, cache: Path) -> None:
+    def __init__(self, name: str, cache: Path, device: str) -> None:
         self.name = name
         self._memory = Memory(cache / fingerprint([name]), verbose=0)
-        self._registry = Registry([name], report=lambda _: None)
+        self._registry = Registry([name], lambda _: None, device)
         self._app = create_app(self._registry, _KEY)
         try:
             self.model = self._registry.get(name).result()

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import torch
 from peft import LoraConfig, get_peft_model
@@ -22,14 +22,16 @@ LORA_RATE, TOKENIZER_RATE = 5e-4, 5e-3
 
 
 class TrainableModel(torch.nn.Module):
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, device: str) -> None:
         super().__init__()
-        self.manifest = manifest
+        self.manifest, self.runs_on = manifest, device
         # Gradients underflow in float16.
-        dtype = torch.bfloat16 if runtime.fast_dtype() == torch.bfloat16 else torch.float32
-        network = runtime.load_weights(AutoModelForImageTextToText, fetch_model(manifest.base_model), dtype)
+        dtype = torch.bfloat16 if runtime.fast_dtype(device) == torch.bfloat16 else torch.float32
+        network = runtime.load_weights(
+            AutoModelForImageTextToText, fetch_model(manifest.base_model), dtype, device
+        )
         network.name_or_path = manifest.base_model
-        if runtime.device() != "cpu":  # a GPU has time to spare, and a CPU memory
+        if device != "cpu":  # a GPU has time to spare, and a CPU memory
             network.train().gradient_checkpointing_enable({"use_reentrant": False})
             network.disable_input_require_grads()
         body = next(name for name, module in network.named_modules() if module is network.get_decoder())
@@ -42,6 +44,10 @@ class TrainableModel(torch.nn.Module):
         self.tokenizer = (
             MotionTokenizer(words.shape[1], float(words.std())).to(words.device) if moves else None
         )
+
+    def to(self, *_: Any, **__: Any) -> Self:
+        """It stays beside its frozen network. `Trainer` would move it to the first card, or to the CPU."""
+        return self
 
     def optimizer(self) -> torch.optim.Optimizer:
         groups = [{"params": [*self.lora], "lr": LORA_RATE}]
@@ -56,7 +62,7 @@ class TrainableModel(torch.nn.Module):
             self.tokenizer(batch.blocks).flatten(0, 1) if self.tokenizer and batch.blocks else torch.empty(0)
         )
         logits = batch.logits(network, motion).float()
-        return {"loss": cross_entropy(logits, torch.tensor(batch.wanted, device=logits.device))}
+        return {"loss": cross_entropy(logits, torch.tensor(batch.wanted, device=logits.device)).cpu()}
 
     def save(self, folder: Path) -> None:
         """The manifest comes last, so that a folder is served only when it is whole."""

@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from memory.embedding import runtime
+import memory.embedding.runtime  # noqa: F401  (sets what torch reads on import)
 
 # isort: split
 import torch
 
 from agents.llm.adapter import Adapter
+from memory.embedding.devices import GIB, choose_device, parameter_count
 from memory.embedding.embedders import PictureEmbedder
+from memory.embedding.model_files import fetch_model
 from services.training.captions import check_captions, rehearsing
 from services.training.dataset import Progress, Split, readable, shuffled
 from services.training.grounding_task import GroundingTask
@@ -28,6 +30,8 @@ from services.training.trainer import fit
 
 FEWEST_VIDEOS = 8  # beyond this, a run prepares one video for each step
 FEW_QUESTIONS = 30
+BYTES_A_PARAMETER = 6  # three copies in 16 bits, or two of which one has 32
+WORKING_BYTES = 4 * GIB
 
 
 def run(
@@ -38,10 +42,12 @@ def run(
     split, rows = _split(job, warn)
     with job.claimed(split):
         progress("loading the model", 0.0)
-        server = InProcessServer(job.manifest.base_model, job.work / "cache")
+        name = job.manifest.base_model
+        device = choose_device(name, BYTES_A_PARAMETER * parameter_count(fetch_model(name)) + WORKING_BYTES)
+        server = InProcessServer(name, job.work / "cache", device)
         task = _task(job, server, split, rows, progress)
         torch.manual_seed(job.seed)
-        trainable = TrainableModel(job.manifest)
+        trainable = TrainableModel(job.manifest, device)
         state = fit(
             trainable, server, rehearsing(task.examples, server), job.steps, job.seed, job.work, progress
         )
@@ -63,7 +69,7 @@ def run(
             "held_out_videos": [source.name for source in split.held_out],
             "steps": state.global_step,
             "loss": {entry["step"]: entry["loss"] for entry in state.log_history if "loss" in entry},
-            "device": runtime.device(),
+            "device": device,
             "seconds": round(time.monotonic() - began),
         }
         (job.out / "report.json").write_text(json.dumps(report, indent=2))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
-from memory.embedding import runtime
 from services.training.batch import Batch, Example
 from services.training.dataset import Progress
 from services.training.in_process_server import InProcessServer
@@ -18,13 +17,6 @@ Draw = Callable[[np.random.Generator], Sequence[Example]]
 CHECKPOINT_STEPS = 10
 # The fewest tokens in a step, and the thinning of frames. A CPU learns more from many small, cheap steps.
 _ON_CPU, _ON_GPU = (160, 4), (2048, 1)
-
-
-class _OneDevice(TrainingArguments):
-    @property
-    def n_gpu(self) -> int:
-        """A batch is one sequence, which cannot be shared out."""
-        return min(1, super().n_gpu)
 
 
 class _Reporter(TrainerCallback):
@@ -47,7 +39,7 @@ def fit(
     progress: Progress,
 ) -> TrainerState:
     """Train up to `steps`, from the last checkpoint in `work`. A batch depends on its step alone."""
-    tokens, thinning = _ON_CPU if runtime.device() == "cpu" else _ON_GPU
+    tokens, thinning = _ON_CPU if trainable.runs_on == "cpu" else _ON_GPU
 
     def prepare(step: list[int]) -> dict[str, Batch]:
         rng = np.random.default_rng([seed, *step])
@@ -57,7 +49,7 @@ def fit(
                 batch.add(example)
         return {"batch": batch}
 
-    arguments = _OneDevice(
+    arguments = TrainingArguments(
         output_dir=str(work),
         max_steps=steps,
         per_device_train_batch_size=1,
@@ -70,7 +62,7 @@ def fit(
         save_steps=CHECKPOINT_STEPS,
         save_total_limit=2,
         seed=seed,
-        use_cpu=runtime.device() == "cpu",
+        use_cpu=True,  # for its own sums: the model stays on its device, and is never shared out among cards
         remove_unused_columns=False,
         dataloader_pin_memory=False,
         disable_tqdm=True,

@@ -117,6 +117,15 @@ def test_one_fault_gives_one_finding_with_its_remedy(problems, server, variables
     assert list(found) == [name] and words in found[name]
 
 
+def test_a_device_that_is_not_there_is_reported(problems):
+    assert "failed: GOPZOOM_DEVICE is cuda:99, but torch finds" in problems(DEVICE="cuda:99")["device"]
+
+
+def test_embedded_agents_on_windows_are_reported(monkeypatch):
+    monkeypatch.setattr("services.model_server.process._CAN_PASS_SOCKETS", False)
+    assert (examine()[-1].status, "not run on Windows" in examine()[-1].detail) == ("failed", True)
+
+
 def test_ollama_passes_with_the_context_that_is_assumed_for_it(problems):
     assert problems(Ollama(reply=capable)) == {}
 

@@ -25,7 +25,7 @@ from tests import clips, tiny_models
 from tests.fakes import ScriptedEndpoint, fake_models
 from tests.gateway import gateway, settings_for, upload
 from tests.providers import synchronous
-from tests.tiny_models import CONTEXT_TOKENS, finish, graph_cache, jpeg, user  # noqa: F401
+from tests.tiny_models import CONTEXT_TOKENS, DEVICE, finish, graph_cache, jpeg, user  # noqa: F401
 
 BASE = "maker/scripted-500M"
 
@@ -56,7 +56,7 @@ def base(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(base):
-    return load_chat_model(base, CONTEXT_TOKENS)
+    return load_chat_model(base, CONTEXT_TOKENS, "cpu")
 
 
 @pytest.fixture(scope="module")
@@ -69,14 +69,13 @@ def adapters(base, tmp_path_factory):
 
 @pytest.mark.parametrize(("family", "int8"), [("smolvlm", True), ("smolvlm", False), ("qwen_vl", False)])
 def test_a_lora_and_given_embeddings_give_pefts_logits(family, int8, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda: torch.float32)
-    monkeypatch.setattr("memory.embedding.runtime.device", lambda: "cpu")
+    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda _: torch.float32)
     if not int8:
         monkeypatch.setattr(int8_llama, "supports", lambda _: False)
     folder = getattr(tiny_models, f"save_{family}")(tmp_path / "base")
     tuned = save_adapter(tmp_path / "lora", folder)
-    plain = load_chat_model(folder, CONTEXT_TOKENS)
-    served = load_chat_model(folder, CONTEXT_TOKENS, tmp_path / "lora", plain)
+    plain = load_chat_model(folder, CONTEXT_TOKENS, DEVICE)
+    served = load_chat_model(folder, CONTEXT_TOKENS, DEVICE, tmp_path / "lora", plain)
     # Embeddings that are those of real tokens must act just as the tokens do.
     rows = tuned.get_input_embeddings()(torch.tensor(plain.tokenizer.encode("left")))
     earlier = served.open(with_embeds(as_part_data(-rows)))

@@ -12,14 +12,15 @@ from hypothesis import strategies as st
 from PIL import Image
 from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
 
+from memory.embedding.devices import parameter_count
 from services.model_server import frames, int8_llama
 from services.model_server.generation import ReplyText, generate
-from services.model_server.loading import load_chat_model
+from services.model_server.loading import load_chat_model, serving_bytes
 from services.model_server.prefix_cache import PrefixCache
 from services.model_server.protocol import ChatRequest
 from services.model_server.scheduler import Scheduler
 from tests import tiny_models
-from tests.tiny_models import CONTEXT_TOKENS, finish, graph_cache, jpeg, user  # noqa: F401
+from tests.tiny_models import CONTEXT_TOKENS, DEVICE, finish, graph_cache, jpeg, user  # noqa: F401
 
 LONG_TEXT = "Several chunks of text. " * 12
 
@@ -39,7 +40,8 @@ def logprobs(pieces):
 
 @pytest.fixture(scope="module")
 def smolvlm(tmp_path_factory):
-    return load_chat_model(tiny_models.save_smolvlm(tmp_path_factory.mktemp("smolvlm")), CONTEXT_TOKENS)
+    folder = tiny_models.save_smolvlm(tmp_path_factory.mktemp("smolvlm"))
+    return load_chat_model(folder, CONTEXT_TOKENS, DEVICE)
 
 
 @pytest.mark.parametrize(
@@ -51,14 +53,15 @@ def smolvlm(tmp_path_factory):
         ("smolvlm", False),
         ("qwen3", False),
         ("qwen_vl", False),
+        ("gemma3", False),
+        ("gpt2", False),
     ],
 )
 def test_logits_match_transformers_while_requests_interleave(family, int8, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda: torch.float32)
-    monkeypatch.setattr("memory.embedding.runtime.device", lambda: "cpu")
+    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda _: torch.float32)
     if not int8:
         monkeypatch.setattr(int8_llama, "supports", lambda _: False)
-    model = load_chat_model(getattr(tiny_models, f"save_{family}")(tmp_path), CONTEXT_TOKENS)
+    model = load_chat_model(getattr(tiny_models, f"save_{family}")(tmp_path), CONTEXT_TOKENS, DEVICE)
     jpegs = [jpeg(1), jpeg(2)] if model.sees else []
     chat = request("x" * 110, *jpegs[:1], LONG_TEXT, *jpegs[1:], "What?")
 
@@ -75,6 +78,16 @@ def test_logits_match_transformers_while_requests_interleave(family, int8, tmp_p
     exact = network(**inputs).logits[0, -2:].detach().numpy()
     assert run.prompt == inputs["input_ids"][0, :-1].tolist()
     assert np.linalg.norm([first, second] - exact) < (0.1 if int8 else 0.002) * np.linalg.norm(exact)
+
+
+def test_a_models_room_counts_its_weights_and_one_context(tmp_path):
+    folder = tiny_models.save_llama(tmp_path / "text")
+    weights = AutoModelForCausalLM.from_pretrained(folder).num_parameters()
+    assert parameter_count(folder) == weights
+    layers, heads, head_width = 2, 2, 16
+    assert (
+        serving_bytes(folder, 1000) - serving_bytes(folder, 0) == 1000 * layers * 2 * heads * head_width * 2
+    )
 
 
 def test_frames_are_read_once_and_the_cache_changes_nothing(smolvlm, monkeypatch):

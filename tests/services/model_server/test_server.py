@@ -21,10 +21,10 @@ import pytest
 import uvicorn
 from PIL import Image
 
-from services.model_server import app
+from services.model_server import app, process
 from services.model_server.generation import Piece
 from services.model_server.process import ModelServer
-from tests.tiny_models import CONTEXT_TOKENS, graph_cache, jpeg, save_llama, save_smolvlm, user  # noqa: F401
+from tests.tiny_models import CONTEXT_TOKENS, DEVICE, graph_cache, jpeg, save_llama, save_smolvlm, user  # noqa: F401
 
 ENDLESS = {"structured_outputs": {"regex": "[a-z]{5000}"}}
 
@@ -157,7 +157,7 @@ def test_only_the_key_and_the_listed_models_are_accepted(server, chat):
 @pytest.mark.parametrize("stream", [False, True])
 def test_hanging_up_stops_the_work(monkeypatch, stream):
     started, closed, loaded = threading.Event(), threading.Event(), Future()
-    loaded.set_result(None)
+    loaded.set_result(SimpleNamespace(device="cpu"))
 
     def endless(model, request):
         try:
@@ -196,6 +196,36 @@ def test_a_dead_child_comes_back_on_the_same_port():
         server.stop()
     with pytest.raises(openai.APIConnectionError):
         client.models.list()
+
+
+def test_windows_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr(process, "_CAN_PASS_SOCKETS", False)
+    with pytest.raises(OSError, match=r"not run on Windows.*GOPZOOM_AGENTS_BASE_URL"):
+        ModelServer(["any"]).start()
+
+
+def test_a_child_that_cannot_be_started_is_reported_and_tried_again(monkeypatch, tmp_path):
+    server = ModelServer([str(tmp_path)])
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "executable", str(tmp_path / "no-python"))
+            server.start()
+            wait_until(lambda: "no-python" in (server.status()[0]["error"] or ""))
+            assert server.status()[0]["state"] == "failed"
+        wait_until(lambda: server.pid)
+    finally:
+        server.stop()
+
+
+def test_each_models_device_reaches_the_parents_log(models, caplog):
+    caplog.set_level("INFO", "services")
+    server = ModelServer([models["text"]])
+    server.start()
+    try:
+        wait_until(lambda: server.status()[0]["state"] in ("ready", "failed"))
+    finally:
+        server.stop()
+    assert f"{models['text']} runs on {DEVICE}." in caplog.messages
 
 
 def test_the_child_ends_with_a_killed_parent():

@@ -70,9 +70,12 @@ def train(base, videos, tmp_path, monkeypatch):
 
 
 def test_a_packed_lesson_predicts_what_the_models_own_pass_does(base, tmp_path, monkeypatch):
-    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda: torch.float32)
+    monkeypatch.setattr("memory.embedding.runtime.fast_dtype", lambda _: torch.float32)
     monkeypatch.setattr(int8_llama, "supports", lambda _: False)
-    server, network = InProcessServer(base, tmp_path), AutoModelForImageTextToText.from_pretrained(base)
+    server, network = (
+        InProcessServer(base, tmp_path, "cpu"),
+        AutoModelForImageTextToText.from_pretrained(base),
+    )
     processor = AutoProcessor.from_pretrained(base, do_resize=False, do_image_splitting=False)
     blocks = [STAGE.measure(Move((pan, 0, 0, 0)), np.random.default_rng(0)) for pan in (0.1, -0.1)]
     frames, blank = [Frame(0, jpeg(1))], [as_part_data(torch.zeros(TOKENS, 64))]

@@ -12,6 +12,7 @@ from memory.embedding.model_files import ModelUnavailableError
 log = logging.getLogger(__name__)
 
 SETTING = "GOPZOOM_DEVICE"
+DEVICE_NAMES = r"auto|cpu|mps|cuda(:\d+)?"
 GIB = 1 << 30
 
 
@@ -32,7 +33,7 @@ def choose_device(name: str, needed_bytes: int) -> str:
 def find_device(needed_bytes: int) -> tuple[str, list[str]]:
     """The device, and why each one before it was passed over. One that the setting names needs no room."""
     wanted = os.environ.get(SETTING, "").strip().lower() or "auto"
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", wanted):
+    if not re.fullmatch(DEVICE_NAMES, wanted):
         raise DeviceError(f"{SETTING} is {wanted!r}. Give auto, cpu, mps, cuda, or one card as in cuda:1.")
     if wanted == "cpu":
         return "cpu", []

@@ -4,7 +4,7 @@ import gc
 
 import typer
 
-from services.cli import doctor, evaluate, library, mcp, motion, questions, service, train
+from services.cli import doctor, evaluate, exports, library, mcp, motion, questions, service, train
 from services.cli.output import reporting_errors
 
 # At Python's 700, a command spends much of its start collecting while its libraries are imported.
@@ -21,6 +21,9 @@ app.command()(service.serve)
 app.command()(questions.ask)
 app.command()(library.ingest)
 app.command()(questions.search)
+app.command()(exports.notes)
+app.command()(exports.shots)
+app.command()(exports.export)
 app.command("list")(library.list_videos)
 app.command()(library.remove)
 app.command()(motion.motion)

@@ -27,7 +27,7 @@ class Timebase:
 def read_timebase(path: str | Path, info: MediaInfo) -> Timebase:
     with open_media(path) as container:
         stream, sound = container.streams[info.stream_index], container.streams.best("audio")
-        tags = (holder.metadata for holder in (stream, container, *container.streams.data))
+        tags = [stream.metadata, container.metadata, *(track.metadata for track in container.streams.data)]
         timecodes = (value for found in tags for name, value in found.items() if name.lower() == "timecode")
         timecode, channels, sample_rate_hz = next(timecodes, None), 0, 0
         if isinstance(sound, av.AudioStream) and sound.codec_context:

@@ -74,7 +74,7 @@ def export(
     chosen = _format(format, output, as_json, ListFormat) or "csv"
     # The command before this one in a pipe needs the library until it has printed.
     body = _parsed(b"" if reply.isatty() else reply.read())
-    query = _query(chosen, page_url, media_folder, title=title or (output and output.stem))
+    query = _query(chosen, page_url, media_folder, title=title or (output.stem if output else None))
     with connect(ingests=False, answers=False) as client:
         data = client.request("POST", "/export", params=query, json=body).content
     _deliver(data, output, as_json)

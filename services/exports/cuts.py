@@ -40,7 +40,7 @@ class Cut:
         if self.timebase.timecode:
             with suppress(ValueError):  # a tag may hold anything
                 first = opentime.from_timecode(self.timebase.timecode, float(timecode_rate(self.rate)))
-                return round(first.to_seconds() * self.rate)
+                return round(float(first.to_seconds()) * self.rate)
         return 0
 
     @property

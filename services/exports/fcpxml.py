@@ -9,8 +9,8 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from services.exports.cuts import Cut, picture_size, timecode_rate
-from services.exports.moments import Places
-from services.exports.text import file_name, one_line
+from services.exports.moments import Places, file_name
+from services.exports.text import one_line
 
 HEADER = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n'
 
@@ -47,7 +47,7 @@ def _add_format(resources: Element, rate: Fraction, width: int, height: int) -> 
 def _add_asset(resources: Element, cut: Cut, places: Places) -> str:
     video, sound = cut.moment.video, cut.timebase
     asset = {
-        "name": file_name(video.name),
+        "name": file_name(video),
         "src": places.media(video),
         "start": _time(cut.origin, cut.rate),
         "duration": _time(cut.file_frames, cut.rate),
@@ -71,7 +71,7 @@ def _add_clip(spine: Element, cut: Cut, asset_id: str, offset: int, rate: Fracti
         spine,
         "asset-clip",
         ref=asset_id,
-        name=file_name(cut.moment.video.name),
+        name=file_name(cut.moment.video),
         offset=_time(offset, rate),
         start=start,
         duration=_time(cut.frames_at(rate), rate),

@@ -12,8 +12,8 @@ from services.exports.cuts import cuts_of
 from services.exports.document import Document
 from services.exports.fcpxml import to_fcpxml
 from services.exports.formats import ExportError, ListFormat, NotesFormat
-from services.exports.moments import Moment, Places
-from services.exports.text import file_name, stem
+from services.exports.moments import Moment, Places, file_name
+from services.exports.text import stem
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _require_timeline_can_hold(moments: Sequence[Moment]) -> None:
         raise ExportError("There are no moments to put on a timeline. Search or ask in other words.")
     named: dict[str, str] = {}
     for video in (moment.video for moment in moments):
-        if (other_id := named.setdefault(file_name(video.name), video.id)) != video.id:
+        if (other_id := named.setdefault(file_name(video), video.upload_id)) != video.upload_id:
             raise ExportError(
                 f"The videos {other_id} and {video.id} are both named {video.name!r}, so an editor would "
                 "take one for the other. Rename one of them, and its file."

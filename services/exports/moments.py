@@ -1,5 +1,6 @@
 """What is exported: ranges of videos, and the addresses at which they are found again."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath, PureWindowsPath
@@ -8,7 +9,7 @@ from urllib.parse import quote
 from memory.library import Library
 from memory.records import Span, TextKind, Video
 from motion.events import camera_moves
-from services.exports.text import file_name
+from services.exports.text import printable
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Places:
 
     def media(self, video: Video) -> str:
         """The URL of a video's file. Without a folder it is the name alone, which editors relink by."""
-        folder, name = self.media_folder or ".", file_name(video.name)
+        folder, name = self.media_folder or ".", file_name(video)
         if PureWindowsPath(folder).is_absolute():
             return f"{PureWindowsPath(folder).as_uri().rstrip('/')}/{quote(name)}"
         path = PurePosixPath(folder.replace("\\", "/"), name)
@@ -43,13 +44,20 @@ class Places:
         return f"{quote(self.page_url.rstrip('/'), safe='/:%[]')}/#/videos/{video.id}?t={seconds}"
 
 
+def file_name(video: Video) -> str:
+    """The name that all of a file's cameras share. Its spaces stay as they are, or it would not relink."""
+    name = video.name.removesuffix(f" (camera {video.camera})")
+    return re.sub(r"[/\\\n\t]", "_", printable(name))
+
+
 def shots_of(library: Library, video: Video) -> list[Moment]:
     """A shot's text is what is said in it. Its caption is what questions have seen there so far."""
     timeline = library.timeline(video)
     pages = library.contents.pages(video.id)
 
     def texts(kind: TextKind, shot: Span) -> list[str]:
-        return [passage.text for passage in library.contents.texts(video.id, kind, shot)]
+        holder = video.upload_id if kind == "speech" else video.id
+        return [passage.text for passage in library.contents.texts(holder, kind, shot)]
 
     def describe(shot: Span) -> Moment:
         blocks = timeline.blocks_in(shot)

@@ -11,6 +11,7 @@ from services.exports.moments import Moment, Places
 from services.exports.text import fenced, inline
 
 FRAME_EVERY_S, MOST_FRAMES = 60, 6  # in a chapter
+ROUNDING_S = 0.001  # a citation's rounded times may reach into the shots beside it
 PARAGRAPH_S, PAUSE_S = 30, 3
 SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 
@@ -34,7 +35,7 @@ def notes(library: Library, video: Video, places: Places) -> Document:
     # Each section lasts until the next, so that words outside every chapter are kept.
     starts_s = [0.0, *(chapter.start_s for chapter in chapters[1:])]
     for index, section in enumerate(map(Span, starts_s, [*starts_s[1:], math.inf])):
-        if chapters:
+        if chapters and not (whole and len(chapters) == 1 and chapters[0].text == whole.text):
             document.add(f"## {headings[index]}", inline(chapters[index].text))
         entries = [*_frames(document, library, video, section), *_speech(document, library, video, section)]
         document.add(*(block for _, block in sorted(entries, key=lambda entry: entry[0])))
@@ -47,7 +48,8 @@ def listing(library: Library, title: str, answer: str, moments: Sequence[Moment]
     for number, moment in enumerate(moments, 1):
         video = moment.video
         document.add(f"## {number}. {inline(video.name)}, {document.span(video, moment)}")
-        document.add(*(document.picture(video, s) for s in library.timeline(video).key_stills(moment, 1)))
+        stills = library.timeline(video).key_stills(moment.widened(-ROUNDING_S), 1)
+        document.add(*(document.picture(video, still) for still in stills))
         details = {name: str(value) for name, value in moment.details.items() if value not in (None, "")}
         document.add(
             inline(moment.text),
@@ -70,7 +72,7 @@ def _frames(document: Document, library: Library, video: Video, section: Span) -
 
 def _speech(document: Document, library: Library, video: Video, section: Span) -> Iterator[tuple[float, str]]:
     paragraphs: list[list[Passage]] = []
-    for passage in library.contents.texts(video.id, "speech", section.within(video.span)):
+    for passage in library.contents.texts(video.upload_id, "speech", section.within(video.span)):
         if section.holds(passage.start_s):
             if not paragraphs or _ends_before(paragraphs[-1], passage):
                 paragraphs.append([])

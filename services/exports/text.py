@@ -36,11 +36,6 @@ def cell(text: str) -> str:
     return _FORMULA.sub(r"\1'", one_line(text))
 
 
-def file_name(name: str) -> str:
-    """A video's name as the last part of a path. Its spaces stay as they are, or it would not relink."""
-    return re.sub(r"[/\\\n\t]", "_", printable(name))
-
-
 def stem(title: str) -> str:
     """A name for a download that every file system takes."""
     allowed = re.sub(r'[<>:"/\\|?*]', "_", one_line(title))

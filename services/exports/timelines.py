@@ -13,8 +13,8 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from memory.records import DAY_S
 from services.exports.cuts import Cut, picture_size, timecode_rate
 from services.exports.formats import ExportError
-from services.exports.moments import Places
-from services.exports.text import file_name, one_line
+from services.exports.moments import Places, file_name
+from services.exports.text import one_line
 
 EDL_TITLE_CHARACTERS, EDL_COMMENT_CHARACTERS = 70, 200
 # By whether there is a picture, and by the channels of sound.
@@ -65,7 +65,7 @@ def to_edl(title: str, cuts: Sequence[Cut]) -> str:
     rate = cuts[0].rate if drops_frames else Fraction(round(cuts[0].rate))
     track = schema.Track()
     for cut in cuts:
-        name, text = file_name(cut.moment.video.name), one_line(cut.moment.text)[:EDL_COMMENT_CHARACTERS]
+        name, text = file_name(cut.moment.video), one_line(cut.moment.text)[:EDL_COMMENT_CHARACTERS]
         span = _range(cut.origin + cut.start, cut.end - cut.start, rate)
         comments = {"cmx_3600": {"comments": [f"COMMENT: {text}"] if text else []}}
         track.append(schema.Clip(name, schema.ExternalReference(name), span, comments))
@@ -106,7 +106,7 @@ def _item(cut: Cut, span: TimeRange, channel: int, places: Places) -> schema.Cli
     if not first_channel <= channel <= cut.timebase.channels:
         return schema.Gap(duration=span.duration)
     media = schema.ExternalReference(places.media(video), _range(cut.origin, cut.file_frames, cut.rate))
-    media.name = file_name(video.name)
+    media.name = file_name(video)
     clip = schema.Clip(media.name, media, span)
     if channel == first_channel and (text := one_line(cut.moment.text)):
         clip.markers.append(

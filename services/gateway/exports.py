@@ -15,8 +15,8 @@ from motion.chunks import require_picture
 from motion.timebase import read_timebase
 from services.exports.files import Listing, list_file, notes_file
 from services.exports.formats import MEDIA_TYPES, ExportError, ListFormat, NotesFormat
-from services.exports.moments import Moment, Places, shots_of
-from services.exports.text import file_name, stem
+from services.exports.moments import Moment, Places, file_name, shots_of
+from services.exports.text import stem
 from services.gateway.dependencies import RuntimeDep, VideoDep, span_of
 from services.gateway.schemas import Name, Seconds, Text
 from services.wiring.runtime import Runtime
@@ -148,7 +148,7 @@ async def _list(runtime: Runtime, listing: Listing, places: Places, format: List
 
 
 def _title(video: Video, kind: str) -> str:
-    return f"{PurePosixPath(file_name(video.name)).stem} {kind}"
+    return f"{PurePosixPath(file_name(video)).stem} {kind}"
 
 
 def _download(data: bytes, title: str, format: str) -> Response:

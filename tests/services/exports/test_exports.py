@@ -18,8 +18,9 @@ from typer.testing import CliRunner
 from memory.catalog.database import open_database
 from memory.catalog.videos import Catalog
 from services.cli import app
-from tests.clips import film, scenery, tone, write_audio, write_video
+from tests.clips import film, make_clip, scenery, tone, write_audio, write_video
 from tests.gateway import colour_video, refused, srt, upload
+from tests.motion.streams import join
 
 NTSC = Fraction(30000, 1001)
 NAME = "Zoë's #1 [cut] & 50%.mov"
@@ -120,13 +121,9 @@ def test_sound_alone_has_notes_but_no_shots(client, sound):
     assert client.get(f"/videos/{sound}/shots").status_code == 422
 
 
-def test_an_unfinished_video_says_so(client, settings, folder):
-    info = (
-        Catalog(engine := open_database(settings.catalog_url))
-        .get(upload(client, colour_video(folder / "short.mp4", ["red"], shot_s=1)).json()["id"])
-        .info
-    )
-    Catalog(engine).add("half", "0" * 64, "half.mp4", info, "")
+def test_an_unfinished_video_says_so(client, settings, pal):
+    engine = open_database(settings.catalog_url)
+    Catalog(engine).add("half", "0" * 64, "half.mp4", [Catalog(engine).get(pal).info], "")
     Catalog(engine).update("half", status="failed")
     engine.dispose()
     assert "Ingest has not finished" in client.get("/videos/half/notes").text
@@ -204,13 +201,16 @@ def test_a_rate_that_timecode_lacks_keeps_its_times(client, folder, format):
 def test_videos_of_several_rates_and_sound_alone_share_a_timeline(client, pal, ntsc, sound, format):
     spans = [(pal, 1, 2), (ntsc, 1, 3), (sound, 1, 2), (pal, 1, 2)]
     timeline = read(export(client, format, *spans), format)
-    placed = {(c.name, round(c.range_in_parent().start_time.to_seconds())) for c in timeline.find_clips()}
-    assert placed == {("pal.mp4", 0), (NAME, 1), ("talk.m4a", 3), ("pal.mp4", 4)}
-    assert timeline.duration().to_seconds() == pytest.approx(5, abs=0.05)
+    ranges = [(clip.name, clip.range_in_parent()) for clip in timeline.find_clips()]
+    placed = {
+        (name, round(r.start_time.to_seconds()), round(r.duration.to_seconds(), 1)) for name, r in ranges
+    }
+    assert placed == {("pal.mp4", 0, 1), (NAME, 1, 2), ("talk.m4a", 3, 1), ("pal.mp4", 4, 1)}
 
 
 def test_an_edl_takes_sound_alone_but_not_two_rates(client, pal, ntsc, sound):
-    assert [t.kind for t in read(export(client, "edl", (sound, 1, 2)), "edl", 25).tracks] == ["Audio"]
+    timeline = read(export(client, "edl", (sound, 1, 2)), "edl", 25)
+    assert [(track.kind, frames_of(track)) for track in timeline.tracks] == [("Audio", [(25, 25)])]
     assert refused(export(client, "edl", (pal, 1, 2), (ntsc, 1, 2)), 422, "25 and 29.97")
 
 
@@ -244,6 +244,22 @@ def test_replies_are_taken_as_they_came(client, ntsc):
     reply = client.post("/ask", json={"question": "Who says goodbye?", "video_id": ntsc}).json()
     text, _, pictures = rendered(client.post("/export?format=md", json=reply).text)
     assert reply["answer"] in text and len(pictures) == len(reply["citations"]) > 0
+
+
+def test_a_moments_picture_is_not_of_the_shot_before(client, ntsc):
+    start_s = 47 / NTSC  # 1.568233, which a reply rounds into the first shot
+    pictures = rendered(export(client, "md", (ntsc, round(float(start_s), 3), 2)).text)[2]
+    assert pictures == rendered(shots(client, ntsc, "md").text)[2][1:2]
+
+
+def test_a_second_camera_has_its_files_name_and_speech(client, folder):
+    parts = [(make_clip(folder / f"{seed}.mp4", 1, seed=seed), {}) for seed in (31, 32)]
+    video = upload(client, join(folder / "dash.mp4", *parts), subtitles=srt((0, 1, "Turn left."))).json()
+    front, rear = video["cameras"]
+    assert "Turn left." in client.get(f"/videos/{rear}/notes").text
+    assert client.get(f"/videos/{rear}/shots").json()["shots"][0]["text"] == "Turn left."
+    timeline = read(export(client, "otio", (front, 0, 1), (rear, 0, 1)), "otio")
+    assert [clip.media_reference.target_url for clip in timeline.find_clips()] == ["dash.mp4"] * 2
 
 
 def test_what_cannot_be_exported_names_its_cause(client, folder, pal):

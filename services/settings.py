@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveIn
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agents.llm.adapter import Adapter, Task
+from memory.embedding.devices import DEVICE_NAMES
 
 Role = Literal["global", "caption", "motion", "ranker", "reasoning"]
 ROLES: tuple[Role, ...] = ("global", "caption", "motion", "ranker", "reasoning")
@@ -42,6 +43,12 @@ def _database_url(url: SecretStr) -> SecretStr:
     return url
 
 
+def _device(name: str) -> str:
+    if not re.fullmatch(DEVICE_NAMES, name := name.strip().lower()):
+        raise ValueError("Give auto, cpu, mps, cuda, or one card as in cuda:1")
+    return name
+
+
 def _adapter_folder(task: Task, folder: Path) -> Path:
     adapter = Adapter.open(folder.expanduser().absolute())
     if adapter.manifest.task != task:
@@ -61,7 +68,7 @@ class AgentSettings(BaseModel):
     base_url: Url | None = None
     model: str | None = None
     api_key: Key | None = None
-    dialect: Literal["vllm", "deepseek", "openai", "ollama", "generic"] | None = None
+    dialect: Literal["vllm", "sglang", "llamacpp", "deepseek", "openai", "ollama", "generic"] | None = None
     size: Literal["small", "large"] | None = None
     context_tokens: Annotated[int, Field(ge=1024)] | None = None
     max_images: PositiveInt | None = None
@@ -84,6 +91,8 @@ class Settings(BaseSettings):
     database_url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
     chroma_url: Url | None = None
 
+    device: Annotated[str, AfterValidator(_device)] = "auto"
+    """Only checked here: `memory.embedding.devices` reads it, in the model server's process too."""
     picture_embedder: str = "google/siglip2-base-patch16-224"
     text_embedder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     speech_model: str = "openai/whisper-base"

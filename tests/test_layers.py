@@ -20,6 +20,7 @@ FORBIDDEN = {
     "motion.subtitles": "motion.estimation motion.analysis",
     "services.monitoring": "services.gateway services.ingest services.wiring services.cli",
     "services.model_server": "services.gateway services.ingest services.wiring services.cli",
+    "services.exports": "services.gateway services.wiring services.cli",
     "services.ingest": "services.gateway services.wiring services.cli",
     "services.wiring": "services.gateway services.hosting services.cli",
     "services.gateway": "services.cli services.mcp services.training",

@@ -72,7 +72,9 @@ async def ask(inquiry: Inquiry, strategy: StrategyName) -> Finding:
     if finding.found and not finding.exhaustive:  # what is wrong with other videos does not touch this answer
         cited = {citation.video.id for citation in finding.citations}
         inquiry.scope = [footage for footage in inquiry.scope if footage.video.id in cited]
-    answer = replace(answer, text=" ".join([answer.text, *inquiry.gaps()]))
+    if gaps := inquiry.gaps():
+        stop = "." * answer.text[-1].isalnum()  # an option's text has none
+        answer = replace(answer, text=" ".join([answer.text + stop, *gaps]))
     return replace(finding, answer=answer, citations=finding.citations if finding.found else ())
 
 

@@ -59,7 +59,10 @@ def evaluate(
     from services.evaluation.videos import VideoFolder
 
     try:
-        questions = read_questions(annotations, format_name)
+        skipped: list[str] = []
+        questions = read_questions(annotations, format_name, skipped.append)
+        for line in skipped:
+            warn(line)
         chosen = select(questions, kind or [], limit)
         results = ResultsFile(out, Run.of(questions, strategy, [part.value for part in without or []]))
         _ask(chosen, results, VideoFolder(videos or annotations.parent))
@@ -67,7 +70,7 @@ def evaluate(
         warn(f"Error: {error}")
         raise typer.Exit(1) from None
     summary = summarise(
-        results.run, [results.latest[each.id] for each in chosen], len(questions) - len(chosen)
+        results.run, [results.latest[each.id] for each in chosen], len(questions) - len(chosen), skipped
     )
     show(summary, as_json, tables)
     if summary["errors"]:

@@ -8,12 +8,14 @@ import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
+from agents.speech.languages import SLICE_S, STRIDE_S, language_cuts
 from agents.speech.windows import Heard, Word, is_invented
 from memory.embedding.model_files import ModelUnavailableError, fetch_model
 from motion.decoding.audio import SAMPLE_RATE, Samples
@@ -25,6 +27,7 @@ TOKENS_PER_S, MAX_TOKENS = 20, 220
 # Where Whisper skips some speech, the alignment stretches one word over it.
 LONGEST_WORD_S = 4.0
 SURE_LANGUAGE = 0.7
+STATES_A_SECOND, SILENT_STATES = 50, 60
 
 
 class LocalWhisper:
@@ -36,14 +39,48 @@ class LocalWhisper:
         self._loading = threading.Lock()
 
     def listen(self, samples: Samples) -> Heard:
+        # One pass of the encoder serves for the language, the text and the words' times.
+        encoded = self._encode(samples)
+        if not (cuts := language_cuts(samples, self._languages(samples, encoded))):
+            return self._decode(samples, encoded)
+        parts = [self._decode(part, self._encode(part)) for part in np.split(samples, cuts)]
+        words = [
+            replace(word, start_s=word.start_s + cut / SAMPLE_RATE, end_s=word.end_s + cut / SAMPLE_RATE)
+            for cut, part in zip([0, *cuts], parts, strict=True)
+            for word in part.words
+        ]
+        return Heard(words, all(part.complete for part in parts))
+
+    def _encode(self, samples: Samples) -> Any:
         from faster_whisper.audio import pad_or_trim
+
+        whisper = self._load()
+        return whisper.encode(pad_or_trim(whisper.feature_extractor(samples)[:, :-1]))
+
+    def _languages(self, samples: Samples, encoded: Any) -> list[list[tuple[str, float]]]:
+        """Their probabilities in each slice of a window, from the states that the encoder has given."""
+        from ctranslate2 import StorageView
+
+        model, states = self._load().model, np.asarray(encoded)[0]
+        size, stride = round(SLICE_S * STATES_A_SECOND), round(STRIDE_S * STATES_A_SECOND)
+        length = min(len(states), len(samples) * STATES_A_SECOND // SAMPLE_RATE)
+        starts = range(0, length - size + stride // 2, stride)
+        if not model.is_multilingual or len(starts) < 2:
+            return []
+        slices = [states[min(start, length - size) :][:size] for start in starts]
+        batch = np.stack([np.concatenate([part, self._silence]) for part in slices])
+        return list(model.detect_language(StorageView.from_array(batch)))
+
+    @cached_property
+    def _silence(self) -> Any:
+        """The last states of an empty window. With none to rest its attention on, the decoder guesses."""
+        return np.array(self._encode(np.zeros(SAMPLE_RATE, np.float32)))[0, -SILENT_STATES:]
+
+    def _decode(self, samples: Samples, encoded: Any) -> Heard:
         from faster_whisper.tokenizer import Tokenizer
         from faster_whisper.transcribe import get_suppressed_tokens
 
-        # One pass of the encoder serves for the language, the text and the words' times.
         whisper = self._load()
-        features = whisper.feature_extractor(samples)[:, :-1]
-        encoded = whisper.encode(pad_or_trim(features))
         multilingual = whisper.model.is_multilingual
         language, certainty = whisper.model.detect_language(encoded)[0][0] if multilingual else ("en", 1.0)
         tokenizer = Tokenizer(whisper.hf_tokenizer, multilingual, "transcribe", language.strip("<|>"))
@@ -60,7 +97,8 @@ class LocalWhisper:
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         if not tokens or is_invented(result.no_speech_prob, result.scores[0], certainty):
             return Heard([])
-        aligned = whisper.find_alignment(tokenizer, [tokens], encoded, features.shape[1])[0]
+        frames = len(samples) // whisper.feature_extractor.hop_length
+        aligned = whisper.find_alignment(tokenizer, [tokens], encoded, frames)[0]
         sure_language = language if certainty >= SURE_LANGUAGE else None
         words = [replace(word, language=sure_language) for word in _words(aligned)]
         edges_s = [0.0, *(piece["end"] for piece in aligned), len(samples) / SAMPLE_RATE]

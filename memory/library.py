@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,7 +82,8 @@ class Library:
     def store_texts(self, video_id: str, span: Span, kind: TextKind, texts: Sequence[Passage]) -> None:
         """Replace the text of one kind that starts in `span`."""
         self.contents.put_texts(video_id, span, kind, texts)
-        passages = split_for_retrieval(texts)
+        turns = (list(turn) for _, turn in groupby(texts, key=lambda text: text.speaker))
+        passages = [passage for turn in turns for passage in split_for_retrieval(turn)]
         screens = self.contents.texts(video_id, "screen", span) if kind == "speech" else []
         vectors = self._embed_texts([under_title(passage, screens) for passage in passages])
         self.contents.put_passages(video_id, span, kind, passages, vectors)

@@ -150,12 +150,36 @@ class Passage(Span):
 
     kind: TextKind
     text: str
+    speaker: str | None = None
+
+    @property
+    def words(self) -> str:
+        """The text, less the speaker's name that subtitles put before it."""
+        return self.text.removeprefix(f"{self.speaker}: ") if self.speaker else self.text
 
     @property
     def title(self) -> str:
         """The first line of a screen that has several."""
         first, _, rest = self.text.partition("\n")
         return first if rest and self.kind == "screen" else ""
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How a speaker sounds in one sentence, so that later steps of ingest know them again."""
+
+    speaker: str
+    tracks: frozenset[int]
+    seconds: float
+    vector: Vectors
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    seconds: float
+    segments: int
+    first_s: float
 
 
 @dataclass(frozen=True)

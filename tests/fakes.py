@@ -69,6 +69,9 @@ class Silent:
     def transcribe(self, samples, offset_s, subtitles):
         return []
 
+    def attribute(self, samples, offset_s, cues, known):
+        return cues, []
+
     def text_bands(self, thumbnail):
         return []
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -13,7 +13,10 @@ from agents.speech.endpoint import EndpointWhisper
 from agents.speech.local import LocalWhisper
 from agents.speech.overheard import own_voice
 from agents.speech.repeats import Sentence, is_dub, once_each, repeats
+from agents.speech.speakers import identify
+from agents.speech.voiceprints import VoiceEncoder
 from agents.speech.windows import Heard, Span, Window, Word, pack, text_of, voiced_spans
+from memory.records import Voice
 from motion.decoding.audio import SAMPLE_RATE, Samples
 from motion.subtitles.cues import NO_SUBTITLES, Cue, Subtitles
 
@@ -28,7 +31,7 @@ LONGEST_CUE_S = 14.0
 LOOP_RATIO = 2.4
 _SENTENCE_END = re.compile(r"[.?!\u2026\u3002\uff1f\uff01\u061f\u0964][\"'\u201d\u00bb)]*$")
 _CLAUSE_END = re.compile(r"[,;:\u3001\uff0c\u060c]$")
-_ABBREVIATION = re.compile(r"\b(?:[A-Z]|Dr|Mrs?|Ms|Prof|St|vs|e\.g|i\.e)\.$")
+_ABBREVIATION = re.compile(r"\b(?:[A-HJ-Z]|Dr|Mrs?|Ms|Prof|St|vs|e\.g|i\.e)\.$")
 
 
 class Listener(Protocol):
@@ -44,6 +47,7 @@ class SpeechAgent:
         self._listener: Listener = (
             EndpointWhisper(model, base_url, api_key) if base_url else LocalWhisper(model)
         )
+        self._encoder = VoiceEncoder.installed()
 
     def transcribe(self, samples: Samples, offset_s: float, subtitles: Subtitles = NO_SUBTITLES) -> list[Cue]:
         """What is said and is not in `subtitles`, in 16 kHz sound that starts `offset_s` into its video.
@@ -59,6 +63,14 @@ class SpeechAgent:
             if not any(is_dub(said, original) for original in heard):
                 heard.append(said)
         return [_moved(cue, offset_s) for cue in once_each(heard, written.cues)]
+
+    def attribute(
+        self, samples: Samples, offset_s: float, cues: Sequence[Cue], known: Sequence[Voice]
+    ) -> tuple[list[Cue], list[Voice]]:
+        """The cues with their speakers, and the voices to add to those `known` from earlier in the video."""
+        moved = [_moved(cue, -offset_s) for cue in cues]
+        speakers, voices = identify(self._encoder, np.atleast_2d(samples), moved, known)
+        return [replace(cue, speaker=speaker) for cue, speaker in zip(cues, speakers, strict=True)], voices
 
     def _unwritten(self, track: Samples, spans: list[Span], subtitles: Subtitles) -> list[Span]:
         """The voice that subtitles do not stand for. One window is heard, to learn whether they quote it."""
@@ -115,7 +127,7 @@ def _breaks(group: list[Word], word: Word) -> bool:
 
 
 def _moved(cue: Cue, by_s: float) -> Cue:
-    return Cue(round(cue.start_s + by_s, 3), round(cue.end_s + by_s, 3), cue.text)
+    return replace(cue, start_s=round(cue.start_s + by_s, 3), end_s=round(cue.end_s + by_s, 3))
 
 
 def _loops(text: str) -> bool:

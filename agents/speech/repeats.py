@@ -1,7 +1,7 @@
 """Finds what a recording says twice: in a mix, a neighbour's microphone, a dub or its subtitles."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -44,7 +44,7 @@ def once_each(tracks: Sequence[Sequence[Sentence]], subtitles: Sequence[Cue]) ->
     for number, sentence in sorted(heard, key=lambda pair: -pair[1].loudness):
         others = [*subtitles, *(cue for track, cue in kept if track != number)]
         parts = list(_beside(sentence.words, others)) if repeats([sentence.cue], others) else [sentence.cue]
-        kept += [(number, part) for part in parts]
+        kept += [(number, replace(part, track=number)) for part in parts]
     return sorted((cue for _, cue in kept), key=lambda cue: cue.start_s)
 
 

@@ -4,13 +4,13 @@ Every write replaces a range of time, so a step that runs twice leaves the same 
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from memory.catalog import tables
-from memory.records import Page, Passage, Span, Still, Summary, TextKind, Vectors
+from memory.records import Page, Passage, Span, Speaker, Still, Summary, TextKind, Vectors, Voice
 from memory.search.sketches import KINDS, Kind, redraw
 from memory.search.terms import terms_of
 from memory.search.vectors import pack, unpack
@@ -64,7 +64,55 @@ class Contents:
         self._replace(tables.texts, video_id, span, [asdict(text) for text in texts], kind=kind)
 
     def texts(self, video_id: str, kind: TextKind, span: Span = ALWAYS) -> list[Passage]:
-        return [_record(Passage, row) for row in self._read(tables.texts, video_id, span, kind=kind)]
+        """Speakers have the names that users gave them."""
+        texts = [_record(Passage, row) for row in self._read(tables.texts, video_id, span, kind=kind)]
+        names = self._names(video_id) if any(text.speaker for text in texts) else {}
+        return [_renamed(text, names[text.speaker]) if text.speaker in names else text for text in texts]
+
+    def speakers(self, video_id: str, span: Span = ALWAYS) -> list[Speaker]:
+        """In the order in which they first speak."""
+        said: dict[str, list[Span]] = {}
+        for text in self.texts(video_id, "speech", span):
+            if text.speaker:
+                said.setdefault(text.speaker, []).append(text.within(span))
+        return [
+            Speaker(name, round(sum(part.length_s for part in parts), 3), len(parts), parts[0].start_s)
+            for name, parts in said.items()
+        ]
+
+    def rename_speaker(self, video_id: str, old: str, new: str) -> bool:
+        """False if nobody has the old name. Speakers with one name are one speaker."""
+        texts, names = tables.texts, tables.speaker_names
+        with self._engine.begin() as connection:
+            # A write comes first, so that two renames take turns.
+            videos = tables.videos
+            connection.execute(videos.update().filter_by(id=video_id).values(revision=videos.c.revision + 1))
+            same = (names.c.video_id == texts.c.video_id) & (names.c.speaker == texts.c.speaker)
+            query = sa.select(texts.c.speaker).outerjoin(names, same).where(texts.c.video_id == video_id)
+            named = query.where(sa.func.coalesce(names.c.name, texts.c.speaker) == old)
+            labels = connection.scalars(named.distinct()).all()
+            for label in labels:
+                connection.execute(names.delete().filter_by(video_id=video_id, speaker=label))
+                connection.execute(names.insert().values(video_id=video_id, speaker=label, name=new))
+        return bool(labels)
+
+    def forget_voices(self, video_id: str) -> None:
+        """With the names that they were given, since in subtitles "Speaker 1" may be someone else."""
+        voices, names = tables.voices, tables.speaker_names
+        labels = sa.select(voices.c.speaker).filter_by(video_id=video_id)
+        with self._engine.begin() as connection:
+            connection.execute(names.delete().filter_by(video_id=video_id).where(names.c.speaker.in_(labels)))
+            connection.execute(voices.delete().filter_by(video_id=video_id))
+
+    def put_voices(self, video_id: str, span: Span, voices: Sequence[Voice]) -> None:
+        rows = [vars(v) | vars(span) | {"tracks": sorted(v.tracks), "vector": pack(v.vector)} for v in voices]
+        self._replace(tables.voices, video_id, span, rows)
+
+    def voices(self, video_id: str, *, before_s: float) -> list[Voice]:
+        return [
+            Voice(row.speaker, frozenset(row.tracks), row.seconds, unpack([row.vector])[0])
+            for row in self._read(tables.voices, video_id, Span(ALWAYS.start_s, before_s))
+        ]
 
     def put_passages(
         self, video_id: str, span: Span, kind: TextKind, passages: Sequence[Passage], vectors: Vectors
@@ -75,6 +123,7 @@ class Contents:
             _clear(connection, tables.passages, video_id, span, kind=kind)
             for passage, vector in zip(passages, vectors, strict=True):
                 row = vars(passage) | {"video_id": video_id, "vector": pack(vector)}
+                del row["speaker"]
                 passage_id = connection.execute(insert, row).scalar_one()
                 postings += [{"term": term, "passage_id": passage_id} for term in terms_of(passage.text)]
             if postings:
@@ -89,7 +138,7 @@ class Contents:
         rows = (
             self._read(table, video_id, ALWAYS) if video_id else self._by_id(table.select(), table.c.id, ids)
         )
-        found = [(r.id, r.video_id, Passage(r.start_s, r.end_s, r.kind, r.text)) for r in rows]
+        found = [(r.id, r.video_id, _passage(r)) for r in rows]
         return found, unpack([row.vector for row in rows])
 
     def set_passage_vectors(self, ids: Sequence[int], vectors: Vectors) -> None:
@@ -112,7 +161,7 @@ class Contents:
 
     def passages_by_id(self, video_id: str) -> dict[int, Passage]:
         """Unlike `passages`, this works while their vectors differ in length."""
-        return {row.id: _record(Passage, row) for row in self._read(tables.passages, video_id, ALWAYS)}
+        return {row.id: _passage(row) for row in self._read(tables.passages, video_id, ALWAYS)}
 
     def caption_vectors(self, video_id: str) -> dict[float, Vectors]:
         """By the start of each page."""
@@ -140,6 +189,11 @@ class Contents:
 
     def summaries(self, video_id: str) -> list[Summary]:
         return [_record(Summary, row) for row in self._read(tables.summaries, video_id, ALWAYS)]
+
+    def _names(self, video_id: str) -> dict[str | None, str]:
+        with self._engine.connect() as connection:
+            rows = connection.execute(tables.speaker_names.select().filter_by(video_id=video_id))
+            return {row.speaker: row.name for row in rows}
 
     def _replace(
         self,
@@ -178,6 +232,14 @@ def _clear(connection: sa.Connection, table: sa.Table, video_id: str, span: Span
         connection.execute(ours.with_for_update(key_share=True))
     starts_inside = (table.c.start_s >= span.start_s) & (table.c.start_s < span.end_s)
     connection.execute(table.delete().filter_by(video_id=video_id, **equal).where(starts_inside))
+
+
+def _passage(row: Any) -> Passage:
+    return Passage(row.start_s, row.end_s, row.kind, row.text)
+
+
+def _renamed(said: Passage, name: str) -> Passage:
+    return replace(said, speaker=name, text=said.text if said.words == said.text else f"{name}: {said.words}")
 
 
 def _record(kind: type[Record], row: Any) -> Record:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from memory.errors import FolderError
 
-REVISION = "0004"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
+REVISION = "0005"  # the newest in `migrations/versions`; knowing it saves loading Alembic at each start
 MIGRATION_LOCK = 0x60F200
 SCRUB_WAIT_S = 2.0  # for readers to finish; writers are held up meanwhile
 # SQLite reports a quota, and a disk too full for its shared memory, as an I/O error.

@@ -75,7 +75,7 @@ stills = _timed(
     "stills", _column("time_s", sa.Double), sa.Column("box", sa.JSON), sa.Column("vector", sa.LargeBinary)
 )
 # `texts` is what was said or shown, cue by cue; `passages` is the same, regrouped for retrieval.
-texts = _timed("texts", _column("kind", sa.String), _column("text", sa.Text))
+texts = _timed("texts", _column("kind", sa.String), _column("text", sa.Text), sa.Column("speaker", sa.Text))
 passages = _timed(
     "passages", _column("kind", sa.String), _column("text", sa.Text), _column("vector", sa.LargeBinary)
 )
@@ -91,6 +91,21 @@ terms = sa.Table(
         index=True,
     ),
     sqlite_with_rowid=False,
+)
+voices = _timed(
+    "voices",
+    _column("speaker", sa.Text),
+    _column("tracks", sa.JSON),
+    _column("seconds", sa.Double),
+    _column("vector", sa.LargeBinary),
+)
+# `texts` and `voices` keep the label that ingest gave, so a new name outlasts a step that runs again.
+speaker_names = sa.Table(
+    "speaker_names",
+    metadata,
+    _video_id(primary_key=True),
+    _column("speaker", sa.Text, primary_key=True),
+    _column("name", sa.Text),
 )
 # `memory.sketches` derives these from blocks, stills and passages.
 sketches = _timed(

@@ -4,7 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pysubs2
@@ -15,7 +15,8 @@ from motion.decoding.packets import demux
 from motion.decoding.tracks import differ_in_language, sound_tracks
 from motion.errors import MediaError
 from motion.records import MediaInfo
-from motion.subtitles.markup import ass_lines, tagged_lines
+from motion.subtitles.markup import ass_lines
+from motion.subtitles.names import name_of, voiced_parts, written_names
 from motion.subtitles.telemetry import is_telemetry
 
 MAX_SUBTITLE_BYTES = 32 * 2**20
@@ -59,6 +60,9 @@ class Cue:
     start_s: float
     end_s: float
     text: str
+    speaker: str | None = None
+    track: int | None = field(default=None, compare=False)
+    """The sound track on which it was heard."""
 
 
 @dataclass(frozen=True)
@@ -136,11 +140,16 @@ def to_srt(cues: Iterable[Cue]) -> str:
     )
 
 
-def to_vtt(cues: Iterable[Cue]) -> str:
-    return "WEBVTT\n\n" + "".join(
-        f"{_timing_line(cue, '.')}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n\n"
-        for cue in cues
-    )
+def to_vtt(cues: Sequence[Cue]) -> str:
+    """Where several people speak, a cue whose text does not name its speaker gets a voice tag."""
+    several = len({cue.speaker for cue in cues} - {None}) > 1
+    blocks = []
+    for cue in cues:
+        text = html.escape(" ".join(cue.text.split()), quote=False)
+        if several and cue.speaker and not cue.text.startswith(f"{cue.speaker}: "):
+            text = f"<v {html.escape(cue.speaker, quote=False)}>{text}"
+        blocks.append(f"{_timing_line(cue, '.')}\n{text}\n\n")
+    return "WEBVTT\n\n" + "".join(blocks)
 
 
 def _timing_line(cue: Cue, decimal_mark: str) -> str:
@@ -192,7 +201,9 @@ def _plain_cues(text: str) -> Iterator[Cue]:
             body = _without_next_label(body, numbered)
         first, *rest = "\n".join(body).split("\n\n")
         kept = [first, *(part for part in rest if not (is_vtt and _VTT_NON_CUE.match(part.lstrip())))]
-        yield Cue(_seconds(timing[1]), _seconds(timing[2]), tagged_lines("\n".join(kept)))
+        yield from (
+            Cue(_seconds(timing[1]), _seconds(timing[2]), *part) for part in voiced_parts("\n".join(kept))
+        )
 
 
 def _without_next_label(body: list[str], numbered: bool) -> list[str]:
@@ -213,7 +224,8 @@ def _ass_cues(text: str) -> Iterator[Cue]:
         events = pysubs2.SSAFile.from_string(text, format_="ass")
     except (pysubs2.Pysubs2Error, ValueError) as error:
         raise MediaError(f"The ASS subtitle file is malformed ({error}); export it again.") from error
-    return (Cue(max(e.start, 0) / 1000, e.end / 1000, ass_lines(e.text)) for e in events if not e.is_comment)
+    shown = (event for event in events if not event.is_comment)
+    return (Cue(max(e.start, 0) / 1000, e.end / 1000, ass_lines(e.text), name_of(e.name)) for e in shown)
 
 
 def _is_full_text(track: Stream) -> bool:
@@ -227,19 +239,24 @@ def _is_full_text(track: Stream) -> bool:
 def _spoken_cues(track: Stream, packets: Iterable[tuple[float, float, bytes]]) -> list[Cue]:
     codec = track.codec_context.name
     try:
-        cues = [Cue(start_s, end_s, _packet_lines(payload, codec)) for start_s, end_s, payload in packets]
+        cues = [
+            Cue(start_s, end_s, *part)
+            for start_s, end_s, data in packets
+            for part in _packet_parts(data, codec)
+        ]
     except MediaError:
         return []  # Transcribing the sound beats a track in an unknown encoding.
     cues = [cue for cue in cues if cue.text]
     return [] if is_telemetry([cue.text for cue in cues]) else cues
 
 
-def _packet_lines(payload: bytes, codec: str) -> str:
+def _packet_parts(payload: bytes, codec: str) -> Iterable[tuple[str, str | None]]:
     if codec in ("ass", "ssa"):
-        return ass_lines(_decode(payload).split(",", 8)[-1])
+        *fields, text = _decode(payload).split(",", 8)
+        return [(ass_lines(text), name_of("".join(fields[3:4])))]
     if codec == "mov_text":  # A length, the text, then styling.
         payload = payload[2 : 2 + int.from_bytes(payload[:2])]
-    return tagged_lines(_decode(payload))
+    return voiced_parts(_decode(payload))
 
 
 def _tidy(cues: Iterable[Cue]) -> list[Cue]:
@@ -250,14 +267,16 @@ def _tidy(cues: Iterable[Cue]) -> list[Cue]:
         start_s, end_s = round(cue.start_s, 3), round(cue.end_s, 3)
         lines = cue.text.split("\n")
         follows_on = tidy and start_s <= tidy[-1].end_s + ROLLING_GAP_S
-        repeated = _overlap(shown, lines) if follows_on else 0
+        is_reply = follows_on and cue.speaker and tidy[-1].speaker not in (None, cue.speaker)
+        repeated = _overlap(shown, lines) if follows_on and not is_reply else 0
         if repeated == len(lines):
             tidy[-1] = replace(tidy[-1], end_s=max(tidy[-1].end_s, end_s))
         else:
             end_s = end_s if end_s > start_s else start_s + NOMINAL_CUE_S
-            tidy.append(Cue(start_s, end_s, " ".join(lines[repeated:])))
+            tidy.append(Cue(start_s, end_s, " ".join(lines[repeated:]), cue.speaker))
         shown = lines
-    return tidy
+    names = written_names([cue.text for cue in tidy])
+    return [replace(cue, speaker=cue.speaker or name) for cue, name in zip(tidy, names, strict=True)]
 
 
 def _overlap(before: list[str], after: list[str]) -> int:

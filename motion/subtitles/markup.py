@@ -11,7 +11,7 @@ _TAG = re.compile(
     r"|\{\\[^{}]*\}",  # An ASS override, which SRT players honour too
     re.IGNORECASE,
 )
-_VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]+)>")
+VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]+)>")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e]")
@@ -20,8 +20,8 @@ _ASS_DRAWING = re.compile(r"\\p(\d)")
 
 
 def tagged_lines(text: str) -> str:
-    """Plain lines from an SRT or WebVTT cue. A speaker's name is content, so it stays."""
-    text = _TAG.sub("", _VOICE.sub(r"\1: ", _BREAK.sub("\n", text)))
+    """Plain lines from an SRT or WebVTT cue."""
+    text = _TAG.sub("", _BREAK.sub("\n", text))
     return _plain_lines(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
 
 

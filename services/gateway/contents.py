@@ -45,6 +45,7 @@ class MemoryReply(BaseModel):
 
 class TimedText(Timed):
     text: str
+    speaker: str | None
 
 
 class TranscriptReply(BaseModel):
@@ -97,9 +98,9 @@ def get_transcript(
     """What is said, or with `source=screen` what is written on screen, as JSON, SRT or WebVTT."""
     holder = video.upload_id if source == "speech" else video.id
     texts = runtime.library.contents.texts(holder, source, span_of(video, start_s, end_s))
-    cues = [Cue(text.start_s, text.end_s, text.text) for text in texts]
+    cues = [Cue(text.start_s, text.end_s, text.text, text.speaker) for text in texts]
     if format == "srt":
         return Response(to_srt(cues), media_type="application/x-subrip; charset=utf-8")
     if format == "vtt":
         return Response(to_vtt(cues), media_type="text/vtt")
-    return JSONResponse({"segments": [asdict(cue) for cue in cues]})
+    return JSONResponse({"segments": [TimedText(**vars(cue)).model_dump() for cue in cues]})

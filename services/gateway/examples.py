@@ -65,6 +65,7 @@ _QUEUED = _VIDEO | {
 }
 _CAMERA = {"pan": 0.08, "tilt": 0.0, "zoom": 0.0, "roll": 0.0, "labels": ["pan_right"]}
 _REGION = {"box": [0.1, 0.4, 0.6, 0.9], "dx": 0.12, "dy": 0.0}
+_SPEAKERS = {"speakers": [{"name": "Ann", "seconds": 4.0, "segments": 1, "first_s": 62.0}]}
 _STEP = {"step": "reflect", "detail": "Checked a window", "seconds": 1.1, "video_id": VIDEO_ID, **_SPAN}
 _EVIDENCE = {**_MOMENT, "text": _CAPTION, "source": "picture", "frames": []}
 _RESULT = {
@@ -92,7 +93,9 @@ REPLIES: dict[str, Any] = {
         "tree": {"start_s": 0.0, "end_s": 600.0, "level": "video", "children": []},
         "pages": [],
     },
-    "get /videos/{video_id}/transcript": {"segments": [{**_SPAN, "text": "Good morning!"}]},
+    "get /videos/{video_id}/transcript": {"segments": [{**_SPAN, "text": "Good morning!", "speaker": "Ann"}]},
+    "get /videos/{video_id}/speakers": _SPEAKERS,
+    "patch /videos/{video_id}/speakers": _SPEAKERS,
     "post /search": {"hits": [{**_MOMENT, "text": _CAPTION, "score": 0.83, "source": "page"}]},
     "post /ask": {
         "answer": "The cyclist passes at 1:02.",

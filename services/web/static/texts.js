@@ -13,6 +13,16 @@ const TABS = {
 const GROUP = 50; // the browser lays out only the groups of lines that are in sight
 const HANDS_OFF_MS = 4000;
 
+/** A speaker's name heads the first line of their turn, unless nobody else speaks. */
+function withSpeakers(lines) {
+  if (new Set(lines.map(({ speaker }) => speaker).filter(Boolean)).size < 2) return lines;
+  return lines.map(({ speaker, text, ...rest }, index) => ({
+    ...rest,
+    title: speaker !== lines[index - 1]?.speaker && speaker,
+    text: speaker && text.startsWith(`${speaker}: `) ? text.slice(speaker.length + 2) : text,
+  }));
+}
+
 function line({ start_s, title, text }, index) {
   const words = h("span", { dir: "auto" }, title && h("strong", {}, title), text);
   return h(
@@ -40,7 +50,7 @@ export function textsPanel(video, playback) {
     [tab, current, touched] = [name, -1, -Infinity];
     for (const control of tabs) control.ariaPressed = control.name === name;
     if (!contents) return;
-    rows = contents[name].map(line);
+    rows = withSpeakers(contents[name]).map(line);
     const groups = Array.from({ length: Math.ceil(rows.length / GROUP) }, (_, at) =>
       h("div.group", {}, rows.slice(at * GROUP, (at + 1) * GROUP)),
     );

@@ -152,7 +152,7 @@ def test_rolling_captions_say_each_line_once():
 @pytest.mark.parametrize("space", [" ", "\t", "\u00a0"])
 def test_a_speaker_stays_and_a_backward_cue_keeps_its_text(space):
     assert parse_subtitles(f"WEBVTT\n\n00:05.000 --> 00:01.000\n<v{space}Chair>Agreed.</v>".encode()) == [
-        Cue(5, 7, "Chair: Agreed.")
+        Cue(5, 7, "Chair: Agreed.", "Chair")
     ]
 
 

@@ -10,12 +10,12 @@ from motion.decoding.audio import read_audio
 from motion.probe import probe
 from motion.subtitles.cues import Cue, Subtitles
 from tests.clips import tone, write_audio
-from tests.fakes import ScriptedEndpoint, colour_of, fake_models
+from tests.fakes import ScriptedEndpoint, Silent, colour_of, fake_models
 from tests.gateway import colour_video, gateway, refused, settings_for, srt, upload
 from tests.motion.streams import join
 
 
-class Hearing:
+class Hearing(Silent):
     def transcribe(self, samples, offset_s, subtitles):
         return [Cue(2, 3, f"Heard beside {len(subtitles.cues)} cue.")]
 

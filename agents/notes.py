@@ -1,9 +1,10 @@
 """Words in which stored memory is given to a model or quoted in a citation."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from memory.catalog.contents import Contents
-from memory.records import Page, Span, Summary, TextKind, Video
+from memory.records import Page, Passage, Span, Summary, TextKind, Video
 from motion import times
 
 INTRODUCTIONS: dict[TextKind, str] = {"speech": "Said", "screen": "On screen"}
@@ -19,14 +20,22 @@ def time_of_day(video: Video, span: Span) -> str:
     return f" (time of day {start:%H:%M:%S} to {end:%H:%M:%S})" if start and end else ""
 
 
+def dialogue(cues: Sequence[Passage]) -> str:
+    """Where several people speak, each turn begins with its speaker's name."""
+    if len({cue.speaker for cue in cues} - {None}) < 2:
+        return " ".join(cue.text for cue in cues)
+    turns = groupby(cues, key=lambda cue: cue.speaker or "Someone")
+    return " ".join(f"{speaker}: {' '.join(cue.words for cue in turn)}" for speaker, turn in turns)
+
+
 def quotes(
     contents: Contents, video_id: str, span: Span, kinds: Sequence[TextKind] = ("speech", "screen")
 ) -> list[str]:
     """What was said, as one note, and each screen of text."""
     notes = []
     for kind in kinds:
-        texts = list(dict.fromkeys(passage.text for passage in contents.texts(video_id, kind, span)))
-        texts = [" ".join(texts)] if texts and kind == "speech" else texts
+        once = list({(one.speaker, one.text): one for one in contents.texts(video_id, kind, span)}.values())
+        texts = [dialogue(once)] if once and kind == "speech" else [one.text for one in once]
         notes += [f'{INTRODUCTIONS[kind]}: "{text}"' for text in texts]
     return notes
 

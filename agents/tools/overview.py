@@ -10,6 +10,7 @@ from agents.tools.result import Result
 from motion.times import length
 
 LISTED_VIDEOS = 30
+LISTED_SPEAKERS = 12
 
 
 async def overview(inquiry: Inquiry, _: Overview) -> Result:
@@ -46,5 +47,9 @@ def _facts(footage: Footage) -> str:
     if video.recorded_at:
         facts.append(f"Its recording began at {video.recorded_at:%H:%M:%S on %A %d %B %Y}.")
     facts += [f"{what.capitalize()}: {'yes' if there else 'none found'}." for what, there in has.items()]
+    if speakers := sorted(contents.speakers(video.id, span), key=lambda speaker: -speaker.seconds):
+        named = [f"{speaker.name} ({length(speaker.seconds)})" for speaker in speakers[:LISTED_SPEAKERS]]
+        more = f" and {len(speakers) - len(named)} more" * (len(speakers) > len(named))
+        facts.append(f"Speakers: {', '.join(named)}{more}.")
     facts += [f"{start_s:g} to {end_s:g} s is damaged." for start_s, end_s in video.damaged_s[:5]]
     return " ".join(facts)

@@ -19,11 +19,13 @@ async def read(inquiry: Inquiry, arguments: Read) -> Result:
     kinds: Sequence[TextKind] = ("speech", "screen") if arguments.source == "both" else [arguments.source]
     texts = await asyncio.to_thread(texts_in, footage, footage.span, kinds)
     evidence, room, span = [], MOST_CHARS, footage.span
+    several = len(await asyncio.to_thread(footage.library.contents.speakers, footage.video.id)) > 1
     for text in texts:
-        if (room := room - len(text.text) - LINE_CHARS) < 0 and text.start_s > span.start_s:
+        line = f"{text.speaker}: {text.words}" if several and text.speaker else text.text
+        if (room := room - len(line) - LINE_CHARS) < 0 and text.start_s > span.start_s:
             span = Span(span.start_s, text.start_s)
             break
-        evidence.append(inquiry.cite(footage, text, text.text, source=text.kind))
+        evidence.append(inquiry.cite(footage, text, line, source=text.kind))
     inquiry.note("read", f"Read {len(evidence)} pieces of speech and screen text", footage, span)
     summary = "This is all of the text there." if texts else "No text was found there."
     if span != footage.span:
@@ -31,11 +33,20 @@ async def read(inquiry: Inquiry, arguments: Read) -> Result:
     return Result(summary, evidence, span.length_s / footage.span.length_s)
 
 
-def texts_in(footage: Footage, span: Span, kinds: Sequence[TextKind] = ("speech", "screen")) -> list[Passage]:
-    """In order of time. A screen holds only the lines that the one before it lacked."""
+def texts_in(
+    footage: Footage,
+    span: Span,
+    kinds: Sequence[TextKind] = ("speech", "screen"),
+    speakers: Sequence[str] = (),
+) -> list[Passage]:
+    """In order of time, and of `speakers` alone if any are named.
+
+    A screen holds only the lines that the one before it lacked.
+    """
     contents, span = footage.library.contents, span.within(footage.span)
     found = {kind: contents.texts(footage.video.id, kind, span) for kind in kinds}
     texts = [*found.get("speech", ()), *_new_lines(found.get("screen", ()))]
+    texts = [text for text in texts if not speakers or text.speaker in speakers]
     return sorted(texts, key=lambda text: text.start_s)
 
 

@@ -15,7 +15,14 @@ from agents.notes import when
 from agents.options import denial, option_named
 from agents.question import Answer, Evidence, Finding, Question
 from agents.strategies.auto.fixed.excerpt import Excerpt, excerpts_of
-from agents.strategies.auto.fixed.quoting import all_that_is_said, all_that_is_written, next_words, said_about
+from agents.strategies.auto.fixed.quoting import (
+    all_that_is_said,
+    all_that_is_written,
+    all_that_they_say,
+    next_words,
+    said_about,
+)
+from agents.strategies.auto.fixed.speakers import Speech, about_speakers, asked_of, listed
 from agents.strategies.auto.fixed.timing import stated
 from agents.strategies.support import unsupported
 from agents.strategies.wording import Wording
@@ -28,6 +35,7 @@ from memory.search.terms import terms_of
 # The index's score from which text bears on a question: one that asks for text, and one that does not.
 RELATED, CLOSE = 0.25, 0.45
 SHARE_WEIGHT = 3.0  # in log-odds of a yes, for holding all of the question's words rather than none
+_IN_WORDS = ("words", "count", "duration")
 _BESIDE = re.compile(r"^what .*\b(?:say|said) (?:right |just )?(after|before)\b")
 _ABOUT = re.compile(r"^what (?:\w+ ){0,4}sa(?:y|id|ys|ying) (?:about|of|on)\b")
 _DECLINES = re.compile(r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)|no (?:information|mention))")
@@ -35,6 +43,11 @@ _DECLINES = re.compile(r"\b(?:not (?:\w+ )?(?:mention|specif|provid|state|given)
 
 async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexScores]) -> Finding | None:
     """None if the answer is to be sought in the pictures."""
+    speech = await asyncio.to_thread(Speech.for_question, inquiry, wording)
+    if asked := asked_of(inquiry, wording, speech):
+        return await _from_speaker(inquiry, *asked, scores)
+    if finding := await asyncio.to_thread(about_speakers, inquiry, wording, speech, scores):
+        return finding
     hits = [hit for one in scores for hit in one.passages if hit.source != "page"]
     score, spoken = max((hit.score for hit in hits), default=0.0), any(hit.source == "speech" for hit in hits)
     blind = not any(footage.video.info.has_video for footage in inquiry.scope)
@@ -52,8 +65,7 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
     ):
         return finding
     # An answer in words is checked against the text afterwards, so a talk may be tried on a weaker match.
-    in_words = wording.form in ("words", "count", "duration")
-    least = RELATED if asks_for_text or (spoken and in_words) else CLOSE
+    least = RELATED if asks_for_text or (spoken and wording.form in _IN_WORDS) else CLOSE
     if not only_text and (score < least or wording.about_sight):
         return None
     if (asks_for_text or only_text) and (
@@ -62,18 +74,49 @@ async def from_text(inquiry: Inquiry, wording: Wording, scores: Sequence[IndexSc
         return finding
     if not (excerpts := await asyncio.to_thread(excerpts_of, scores)):
         return None
-    excerpt, *others = excerpts
+    excerpt = excerpts[0]
     share = excerpt.share_of(wording.topic)
     inquiry.note("read", f"The text holds {share:.0%} of the words", excerpt.footage, excerpt.best, score)
     if not (only_text or asks_for_text) and _pictures_win(wording, excerpt, scores, score):
         return None
+    return await _from_excerpts(inquiry, wording, excerpts, only_text)
+
+
+async def _from_speaker(
+    inquiry: Inquiry, theirs: Speech, wording: Wording, scores: Sequence[IndexScores]
+) -> Finding:
+    """Nobody else's words are quoted, or given to a model."""
+    names = listed(theirs.names)
+    inquiry.note("read", f"Reading only the words of {names}")
+    if not wording.topic and wording.form != "count":
+        finding = await all_that_they_say(inquiry, wording, theirs)
+        return replace(finding, verdict="yes") if wording.form == "yes_no" else finding
+    scores = [
+        replace(
+            one, passages=[hit for hit in one.passages if hit.source == "speech" and theirs.within(hit).cues]
+        )
+        for one in scores
+    ]
+    score = max((hit.score for one in scores for hit in one.passages), default=0.0)
+    found = await asyncio.to_thread(_by_mentions, inquiry, wording, score, True, theirs)
+    if not found and (excerpts := await asyncio.to_thread(excerpts_of, scores, theirs.names)):
+        found = await _from_excerpts(inquiry, wording, excerpts, True)
+    found = found or _unsaid(inquiry, wording, "I found nothing about that")
+    remark = "" if found.citations else f" I read only the words of {names}."
+    return replace(found, answer=replace(found.answer, text=found.answer.text + remark))
+
+
+async def _from_excerpts(
+    inquiry: Inquiry, wording: Wording, excerpts: Sequence[Excerpt], only_text: bool
+) -> Finding | None:
+    excerpt, *others = excerpts
     if wording.form == "yes_no":
         return await _yes_or_no(inquiry, wording, excerpt, only_text)
-    if not (in_words or inquiry.question.options):  # the quote answers "when is the exam?"
+    if not (wording.form in _IN_WORDS or inquiry.question.options):  # the quote answers "when is the exam?"
         return stated(inquiry, wording, Appearances([_cited(inquiry, excerpt, excerpt.best)]))
     finding = await _in_words(inquiry, wording, excerpt, only_text)
     for other in others:  # the subject may come up twice, and the answer lie at the second place
-        as_good = other.share_of(wording.topic) >= max(share, 0.5)
+        as_good = other.share_of(wording.topic) >= max(excerpt.share_of(wording.topic), 0.5)
         if as_good and not (finding and finding.found) and inquiry.meter.has_room(frames=0, calls=2):
             again = await _in_words(inquiry, wording, other, only_text)
             finding = again if again and again.found else finding
@@ -88,23 +131,32 @@ def _pictures_win(wording: Wording, excerpt: Excerpt, scores: Sequence[IndexScor
     return wording.form == "yes_no" or not (is_slide or excerpt.share_of(wording.topic) >= 0.5)
 
 
-def _by_mentions(inquiry: Inquiry, wording: Wording, score: float, only_text: bool) -> Finding | None:
-    """When, or how often, some words come up, or that they never do."""
-    topic = wording.topic
+def _by_mentions(
+    inquiry: Inquiry, wording: Wording, score: float, only_text: bool, theirs: Speech | None = None
+) -> Finding | None:
+    """When, or how often, some words come up, or that they never do. With `theirs`, in those cues alone."""
+    topic, speakers = wording.topic, theirs.names if theirs else []
     after_the_verb = re.split(SPEECH, wording.text)[-1]
     words = " ".join(word for word in content_words(after_the_verb) if word in topic) or " ".join(topic)
 
-    def places(words: str) -> list[Evidence]:
+    def said(words: str) -> list[Evidence]:
+        return [
+            place for place in mentions(inquiry, words, "speech") if not theirs or theirs.within(place).cues
+        ]
+
+    def places(words: str, *, anyone: bool = False) -> list[Evidence]:
+        if theirs and not anyone:
+            return said(words)
         spoken, written = mentions(inquiry, words, "speech"), mentions(inquiry, words, "screen")
         return (written or spoken) if wording.about_writing else (spoken or written)
 
     timed = (wording.form in ("time", "videos") or wording.awaits) and not inquiry.question.options
-    if (side := _BESIDE.search(wording.text)) and (found := places(" ".join(topic))):
-        return next_words(inquiry, found[0], after=side[1] == "after")
+    if (side := _BESIDE.search(wording.text)) and (found := places(" ".join(topic), anyone=True)):
+        return next_words(inquiry, found[0], speakers, after=side[1] == "after")
     if (timed or wording.counts_occasions) and (found := places(words)):
         inquiry.note("read", f"{len(found)} places in the text hold: {words}")
         return replace(stated(inquiry, wording, Appearances(found)), confidence=0.85)
-    if _ABOUT.search(wording.text) and (finding := said_about(inquiry, mentions(inquiry, words, "speech"))):
+    if _ABOUT.search(wording.text) and (finding := said_about(inquiry, said(words), speakers)):
         return finding
     about = wording.form != "words" or " about " in wording.text
     if only_text and topic and about and score < RELATED and not any(map(places, topic)):

@@ -82,6 +82,10 @@ class Library:
     def store_texts(self, video_id: str, span: Span, kind: TextKind, texts: Sequence[Passage]) -> None:
         """Replace the text of one kind that starts in `span`."""
         self.contents.put_texts(video_id, span, kind, texts)
+        self.index_texts(video_id, span, kind, texts)
+
+    def index_texts(self, video_id: str, span: Span, kind: TextKind, texts: Sequence[Passage]) -> None:
+        """Replace only the passages that search finds. None holds the words of two speakers."""
         turns = (list(turn) for _, turn in groupby(texts, key=lambda text: text.speaker))
         passages = [passage for turn in turns for passage in split_for_retrieval(turn)]
         screens = self.contents.texts(video_id, "screen", span) if kind == "speech" else []

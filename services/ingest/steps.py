@@ -161,6 +161,7 @@ class Ingest:
         if uploaded.exists():
             cues = [Cue(**cue) for cue in json.loads(uploaded.read_bytes())]
             self._store_speech(video, ALWAYS, cues)
+            self.library.contents.forget_voices(video.id)
             self.library.catalog.finish_step(video.id, SUBTITLED)
         elif not video.info.has_audio:
             self._store_speech(video, ALWAYS, self._track(video).cues)
@@ -174,9 +175,12 @@ class Ingest:
             samples, track = self._decode(read_audio, video, span.start_s, span.end_s), self._track(video)
             near = [cue for cue in track.cues if span.overlaps(Span(cue.start_s, cue.end_s))]
             heard = self._speech.transcribe(samples.result(), span.start_s, replace(track, cues=near))
-            report(1.0)  # stops here if subtitles have arrived meanwhile
             written = [cue for cue in near if span.holds(cue.start_s)]
-            self._store_speech(video, span, [*written, *heard])
+            known = self.library.contents.voices(video.id, before_s=span.start_s)
+            cues, voices = self._speech.attribute(samples.result(), span.start_s, [*written, *heard], known)
+            report(1.0)  # stops here if subtitles have arrived meanwhile
+            self.library.contents.put_voices(video.id, span, voices)
+            self._store_speech(video, span, cues)
 
     def _store_speech(self, video: Video, span: Span, cues: Sequence[Cue]) -> None:
         self.library.store_texts(video.id, span, "speech", said := spoken(video, cues))
@@ -188,7 +192,7 @@ class Ingest:
         contents = self.library.contents
         if any(screen.title for screen in contents.texts(video.id, "screen")):
             said = [text for text in contents.texts(video.id, "speech", span) if span.holds(text.start_s)]
-            self.library.store_texts(video.id, span, "speech", said)
+            self.library.index_texts(video.id, span, "speech", said)
 
     def _track(self, video: Video) -> Subtitles:
         """Kept while the video is ingested, since reading it takes a pass over the whole file."""
@@ -229,7 +233,10 @@ class Ingest:
 
 def spoken(video: Video, cues: Sequence[Cue]) -> list[Passage]:
     """The part of these cues that lies within the video."""
-    said = (Passage(max(0.0, c.start_s), min(c.end_s, video.span.end_s), "speech", c.text) for c in cues)
+    said = (
+        Passage(max(0.0, c.start_s), min(c.end_s, video.span.end_s), "speech", c.text, c.speaker)
+        for c in cues
+    )
     return sorted((passage for passage in said if passage.length_s > 0), key=lambda passage: passage.start_s)
 
 

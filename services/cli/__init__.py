@@ -4,7 +4,7 @@ import gc
 
 import typer
 
-from services.cli import doctor, evaluate, exports, library, mcp, motion, questions, service, train
+from services.cli import doctor, evaluate, exports, library, mcp, motion, questions, service, speakers, train
 from services.cli.output import reporting_errors
 
 # At Python's 700, a command spends much of its start collecting while its libraries are imported.
@@ -26,6 +26,7 @@ app.command()(exports.shots)
 app.command()(exports.export)
 app.command("list")(library.list_videos)
 app.command()(library.remove)
+app.command()(speakers.speakers)
 app.command()(motion.motion)
 app.command()(doctor.doctor)
 app.command()(service.reindex)

@@ -12,7 +12,18 @@ from starlette.types import ASGIApp
 
 from memory.library import Library
 from services import web
-from services.gateway import contents, errors, examples, exports, media, questions, system, tools, videos
+from services.gateway import (
+    contents,
+    errors,
+    examples,
+    exports,
+    media,
+    questions,
+    speakers,
+    system,
+    tools,
+    videos,
+)
 from services.gateway.guard import Access, Guard
 from services.gateway.schemas import Problem
 from services.wiring.runtime import Runtime
@@ -53,7 +64,7 @@ def create_app(runtime: Runtime, access: Access, is_closing: Callable[[], bool] 
     errors.install(app)
     examples.install(app)
     web.install(app)
-    for module in (videos, contents, media, questions, tools, exports, system):
+    for module in (videos, contents, speakers, media, questions, tools, exports, system):
         app.include_router(module.router)
     return app
 

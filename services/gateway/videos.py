@@ -201,12 +201,17 @@ def _require_overlap(cues: list[Cue] | None, duration_s: float) -> None:
 def _keep_subtitles(library: Library, video: Video, cues: list[Cue]) -> bool:
     """Store subtitles, and say whether ingest has yet to read them."""
     _require_overlap(cues, video.info.duration_s)
-    path, data = library.folder.subtitles(video.id), json.dumps([asdict(cue) for cue in cues]).encode()
+    rows = [{name: value for name, value in asdict(cue).items() if value is not None} for cue in cues]
+    path, data = library.folder.subtitles(video.id), json.dumps(rows).encode()
     if not path.exists() or path.read_bytes() != data:
         library.folder.write(path, data)
         return True
     # An earlier request may have stored them and then failed.
-    return video.status == "ready" and library.contents.texts(video.id, "speech") != spoken(video, cues)
+    stored, given = (
+        [(cue.start_s, cue.end_s, cue.words) for cue in said]  # speakers may have been renamed
+        for said in (library.contents.texts(video.id, "speech"), spoken(video, cues))
+    )
+    return video.status == "ready" and stored != given
 
 
 def _change(catalog: Catalog, video: Video, change: VideoChange) -> None:

@@ -14,7 +14,7 @@ from tests.fakes import ScriptedEndpoint, fake_models
 from tests.gateway import colour_video, ended, gateway, settings_for, srt, upload
 
 REFERENCE = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")
-SUBTITLES = srt((0, 2, "Good morning."))
+SUBTITLES = srt((0, 2, "<v Speaker 1>Good morning."))
 
 
 @pytest.fixture(scope="module")

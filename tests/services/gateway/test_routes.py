@@ -129,7 +129,7 @@ def test_new_subtitles_replace_the_transcript(client, tmp_path):
     path, newer = f"/videos/{video['id']}", srt((5, 30, "New penguin."))
     assert upload(client, clip, subtitles=newer).json()["id"] == video["id"]
     assert client.get(f"{path}/transcript").json() == {
-        "segments": [{"start_s": 5, "end_s": 8, "text": "New penguin."}]
+        "segments": [{"start_s": 5, "end_s": 8, "text": "New penguin.", "speaker": None}]
     }
     assert "walrus" not in client.post("/search", json={"query": "Old walrus"}).text
     assert client.post("/search", json={"query": "penguin"}).json()["hits"][0]["start_s"] == 5

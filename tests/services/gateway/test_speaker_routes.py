@@ -109,6 +109,7 @@ def test_a_model_reads_only_the_speaker_who_is_asked_about(client, meeting, endp
     [
         ("Who mentioned parking?", "Speaker One, "),
         ("How many people speak?", "2 speakers: Speaker One and Ann Lee."),
+        ("Who said they like penguins?", "I could not tell"),
         ("Who spoke last?", "Ann Lee."),
     ],
 )

@@ -84,7 +84,10 @@ def about_speakers(
     if len(names) < 2:
         return None
     if (asked := _WHO_SAID.match(wording.text)) and (words := content_words(asked["rest"])):
-        return _who_said(inquiry, speech, " ".join(words), scores)
+        finding = _who_said(inquiry, speech, " ".join(words), scores)
+        if finding or not re.match(r"who (?:sa|mention)", wording.text):  # "who talks on the phone?" is seen
+            return finding
+        return Finding.nothing("unknown", "I could not tell: I did not find those words.", 0.3)
     stranger = _STRANGER.match(inquiry.question.text)
     if stranger and content_words(stranger[1]) and not _is_spoken_of(inquiry, stranger[1]):
         text = f"No speaker there is named {stranger[1]}. The speakers are {listed(names)}."

@@ -8,7 +8,8 @@ WORKDIR /opt/gopzoom
 COPY pyproject.toml deploy/constraints.txt ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
         > requirements.txt \
-    && pip install -r requirements.txt -c constraints.txt
+    && pip install -r requirements.txt -c constraints.txt \
+    && pip install --no-deps resemblyzer==0.1.4
 COPY . .
 RUN pip install --no-deps . \
     && useradd --create-home --uid 10001 gopzoom \

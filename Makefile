@@ -30,4 +30,5 @@ bench: $(VENV)/.dev
 $(VENV)/.%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --editable '.[$*]'
+	$(BIN)/pip install --no-deps resemblyzer==0.1.4
 	touch $@

@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx2
 import sqlalchemy as sa
 
+from agents.speech.voiceprints import VoiceEncoder
 from memory.embedding.devices import DeviceError, find_device
 from memory.errors import FolderError
 from memory.files.folder import DataFolder
@@ -34,7 +35,7 @@ def examine(transport: httpx2.AsyncBaseTransport | None = None) -> list[Check]:
         settings = load_settings()
     except SettingsError as error:
         return [*checks, Check("settings", "values", "failed", str(error))]
-    checks += [_folder(settings), _database(settings), _chroma(settings), _device()]
+    checks += [_folder(settings), _database(settings), _chroma(settings), _device(), _voices()]
     return checks + asyncio.run(check_agents(settings, transport))
 
 
@@ -43,6 +44,13 @@ def _spelling() -> Iterator[Check]:
         meant = difflib.get_close_matches(name, variable_names(), 1, 0.8)
         remedy = f"Did you mean {meant[0]}?" if meant else "See docs/settings.md."
         yield Check("settings", "names", "warning", f"{name} is no setting, and is ignored. {remedy}")
+
+
+def _voices() -> Check:
+    if VoiceEncoder.installed():
+        return Check("machine", "voices", "ok", "Voices can be told apart.")
+    remedy = "Run `pip install --no-deps resemblyzer==0.1.4`."
+    return Check("machine", "voices", "warning", f"Voices on one track get no speaker. {remedy}")
 
 
 def _device() -> Check:

@@ -79,11 +79,17 @@ def _speech(document: Document, library: Library, video: Video, section: Span) -
             paragraphs[-1].append(passage)
     for paragraph in paragraphs:
         start_s, text = paragraph[0].start_s, " ".join(passage.text for passage in paragraph)
-        yield start_s, f"{document.time(video, start_s)} {inline(text)}"
+        speaker = paragraph[0].speaker
+        named = f"{speaker}: {text}" if speaker and not text.startswith(f"{speaker}:") else text
+        yield start_s, f"{document.time(video, start_s)} {inline(named)}"
 
 
 def _ends_before(paragraph: Sequence[Passage], following: Passage) -> bool:
-    """At a pause, or once it is long. A sentence is given time to end."""
+    """At a pause or a new speaker, or once it is long. A sentence is given time to end."""
     enough_s = PARAGRAPH_S if paragraph[-1].text.endswith(SENTENCE_ENDS) else 2 * PARAGRAPH_S
     is_long = following.start_s - paragraph[0].start_s >= enough_s
-    return is_long or following.start_s - paragraph[-1].end_s >= PAUSE_S
+    return (
+        is_long
+        or following.speaker != paragraph[-1].speaker
+        or following.start_s - paragraph[-1].end_s >= PAUSE_S
+    )

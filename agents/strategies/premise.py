@@ -13,6 +13,7 @@ from agents.llm.output import log_odds
 from agents.notes import when
 from agents.question import Finding
 from agents.strategies.wording import Wording
+from agents.strategies.wording.phrases import as_seen
 from agents.tools.candidates import score_index
 from agents.tools.sampling import EVEN_FRAMES, best_moments, is_short
 from memory.search.terms import terms_of
@@ -43,6 +44,7 @@ async def presence(inquiry: Inquiry, wording: Wording) -> Presence:
     """What an earlier answer spoke of is not doubted."""
     granted = terms_of(" ".join(answer for _, answer in inquiry.question.history if not _denies(answer)))
     things = [thing for thing in wording.things if not terms_of(thing.split()[-1]) <= granted]
+    things = list(dict.fromkeys(map(as_seen, things)))
     things = [] if "reflection" in inquiry.without else sorted(things, key=len)[-MOST_THINGS:]
     found, doubt = [Presence()], await _chance_match(inquiry, wording) if things else 0.0
     for thing in things:
@@ -66,7 +68,7 @@ def checked(inquiry: Inquiry) -> str:
     scope = inquiry.scope
     if is_short(scope):
         return f"I looked at evenly spaced frames {when(scope[0].span)}."
-    searched = when(scope[0].span) if len(scope) == 1 else f"of {len(scope)} videos"
+    searched = when(scope[0].span) if len(scope) == 1 else f"of {inquiry.video_count} videos"
     return f"I searched the index {searched} and looked at the likeliest moments."
 
 

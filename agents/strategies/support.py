@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from textblob.en import lexicon
+
 from agents.numbers import SPELT
 from agents.question import Evidence
 from agents.strategies.times import AMOUNT, CLOCK, in_digits, readings, seconds
@@ -18,18 +20,33 @@ DATES = {name.lower() for name in (*calendar.month_name, *calendar.day_name)} - 
 _POSITION = re.compile(
     r"\b(?:at|from|to|until|till|by|after|before|between|and|around)\W+(?:about )?$|[-\u2013]$"
 )
+_DATE = re.compile(r"\b\d{1,4}[-/]\d\d?[-/]\d{2,4}\b")
+_QUOTE = re.compile(r'["\u201c]((?:[^"\u201d\s]+ ){3,}[^"\u201d\s]+)["\u201d]')  # of four words or more
 _NAME = re.compile(r"(?:(?<=[\w,;)] )|(?<=\b[A-Z]\. )|(?<=\bDr\. ))(?<!\bMr )[A-Z][a-z]{2,}")
 
 
 def unsupported(
-    answer: str, known: Sequence[str], cited: Sequence[Evidence], *, names: bool = True, numbers: bool = True
+    answer: str,
+    known: Sequence[str],
+    cited: Sequence[Evidence],
+    *,
+    names: bool = True,
+    numbers: bool = True,
+    who: bool = False,
 ) -> list[str]:
-    """`known` is all the text that the answer could draw on. Times may also follow from `cited`."""
+    """`known` is all the text that the answer could draw on. Times may also follow from `cited`.
+
+    With `who`, the question asks for a person, so the first word may be a name.
+    """
     text = " ".join(known)
     terms, written = terms_of(text), in_digits(text)
     terms |= {NUMBERS[word] for word in re.findall(r"[a-z-]+", written) if word in NUMBERS}
     rest = re.sub(rf"{CLOCK}|{AMOUNT}", " ", in_digits(answer))
     claims = list(_times(in_digits(answer), written, cited))
+    claims += [date for date in _DATE.findall(answer) if not _numbers(date) <= _numbers(text)]
+    claims += [
+        quote for quote in _QUOTE.findall(answer) if len(terms_of(quote) & terms) < len(terms_of(quote)) / 2
+    ]
     if numbers:
         stated = [
             word
@@ -42,10 +59,20 @@ def unsupported(
         stems = {term[:STEM] for term in terms}
         stated = [
             *_NAME.findall(answer),
+            *(filter(_is_only_a_name, re.findall(r"^[A-Z][a-z]{2,}\b", answer)) if who else ()),
             *(word for word in re.findall(r"[A-Z]\w+", answer) if word.lower() in DATES),
         ]
         claims += [name for name in stated if not {term[:STEM] for term in terms_of(name)} <= stems]
     return list(dict.fromkeys(claims))
+
+
+def _is_only_a_name(word: str) -> bool:
+    """Any word has a capital at the start of an answer."""
+    return word in lexicon and word.lower() not in lexicon
+
+
+def _numbers(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{1,4}", text)))
 
 
 def _times(answer: str, known: str, cited: Sequence[Evidence]) -> Iterator[str]:

@@ -35,16 +35,18 @@ _FILLER = re.compile(
     r"(?:(?:(?:can|could|would) (?:you|u) (?:please )?(?=tell|find|show|list|count|give|describe|summari))?"
     r"(?:tell me|do you know|i (?:want|need) to know) (?=wh|how|if))?"
 )
-_CONTRACTED = re.compile(r"\b(what|who|where|when|how|there|that)'?s\b")
+_CONTRACTED = re.compile(r"\b(what|who|where|when|how|there|that|he|she)'?s\b")
 _OF_THE_WHOLE = re.compile(r"\bsummar|\bsum up\b|\boverview\b|^what is (?:it|this|that|the)\b.* about\W*$")
 _ORDINAL = re.compile(
     rf"(?<!\ba )(?<!\bwhich )(?<!\bwhat )\b({'|'.join(ORDINALS)})\b(?! for\b|\W*$)(?<!\bit last) *(.*)"
 )
-# Elsewhere these are deeds: "who is following him?", "is she closing the door?"
-_PLAINER = {"of the following": "of these", "opening": "first", "closing": "last"}
+# Elsewhere these name something: "who is following him?", "is she closing the round door?"
+_PLAINER = {"of the following": "of these", "opening": "first", "closing": "last", "round": "around"}
 _FRAMING = re.compile(
-    r"\bof the following\b|\b(?:opening|closing)(?= (?:scene|shot|words?|(?:few )?seconds|moments?)\b)"
+    r"\bof the following\b|\b(?:opening|closing)(?= (?:scene|shot|words?|(?:few )?seconds|moments?)\b)|"
+    r"\bround(?= (?:the|a|his|her|its|their|my)\b)"
 )
+_ASIDE = re.compile(r"[,;?!.] +(?:(?:because|since|as) )?(?:it'?s|it is|i|i'?m|we|we're|my|our)\b.*")
 _PEOPLE = {"he": "a man", "she": "a woman"} | dict.fromkeys(
     ["they", "anyone", "anybody", "someone"], "a person"
 )
@@ -52,11 +54,14 @@ _FORMS: dict[Form, re.Pattern[str]] = {
     "videos": re.compile(
         r"\b(?:which|what|how many)(?: of (?:the|my|these))? (?:videos?|recordings?|files?|clips?)\b"
     ),
-    "duration": re.compile(r"\bhow (?:long|much time|many (?:seconds|minutes|hours))\b"),
+    "duration": re.compile(
+        r"\bhow (?:long|much (?:time|of (?:it|this|the video))|many (?:seconds|minutes|hours))\b"
+    ),
     "count": re.compile(r"\bhow (?:many|often)\b|^count\b|\b(?:the|total) number of\b"),
     "time": re.compile(
         r"^when\b|\bwhen(?: is it)?$|\b(?:what|which) (?:time|point|moment|minute|second)\b|\btimestamps?\b|"
-        r"^(?:find|show|locate|jump|skip|take me|give me)\b|^(?:the )?(?:part|bit|moment|scene|shot) \w|"
+        r"^(?:find|show|locate|jump|skip|take me)\b|^give me (?:the )?times?\b|"
+        r"^(?:give me )?(?:the )?(?:part|bit|moment|scene|shot) \w|"
         r"^where in the |"
         r"^where (?:(?:do|does|did)\b.*\b(?:(?:start|begin)$|(?:talk|mention|discuss|explain)\b))"
         r"|^where is the (?:part|bit|scene)"
@@ -134,7 +139,9 @@ class Wording:
     @property
     def of_clothes(self) -> bool:
         """What someone wears is several things, though one word would answer it."""
-        return bool(re.search(r"^what (?!colou?r).*\b(?:wear|wears|wearing|ha(?:ve|s) on)\W*$", self.text))
+        return bool(
+            re.search(r"^what (?!colou?r).*\b(?:wear|wears|wearing|(?:ha(?:ve|s)|got) on)\W*$", self.text)
+        )
 
     @property
     def about_speech(self) -> bool:
@@ -183,7 +190,9 @@ def read(question: str) -> Wording:
     clauses = [words for clause in re.split(r"[,;?!]|\.(?:\s|$)", text) if (words := words_of(clause))]
     asked = next((words for words in reversed(clauses) if words[0] in ASKING | AUXILIARIES), words_of(text))
     form = _form(" ".join(asked), asked) if asked else "words"
-    subject, things = subject_of(text), things_in(words_of(text))
+    # What follows the question is an aside: "any guns in this, it's for a class".
+    said = re.sub(r"^(?:jump|skip) to\b", "", text if asked in clauses[1:] else _ASIDE.sub("", text))
+    subject, things = subject_of(said), things_in(words_of(said))
     if _OF_THE_WHOLE.search(text) and len(content_words(text)) <= 1 and form in ("words", "time"):
         return Wording(text, "words", "", ())
     if form == "time" and not things and subject and not ({"someone"} | SETTINGS) & set(subject.split()):

@@ -11,6 +11,7 @@ from agents.strategies.wording.words import (
     META,
     ORDERS,
     PREPOSITIONS,
+    SEEN_AS,
     SETTINGS,
     SUBJECTS,
     is_grammar,
@@ -31,6 +32,13 @@ def subject_of(text: str) -> str:
         word in word_set("he she they someone anyone somebody anybody") for word in words[:first]
     )
     return actor + " ".join(words[first : named[-1] + 1 + particle])
+
+
+def as_seen(thing: str) -> str:
+    """A "dad" is seen as a man, and "visitors" as people."""
+    *qualities, noun = thing.split()
+    seen = SEEN_AS.get(noun) or (noun.removesuffix("s") in SEEN_AS and "people")
+    return " ".join([*qualities, seen or noun])
 
 
 def things_in(words: list[str]) -> tuple[str, ...]:

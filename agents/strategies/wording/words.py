@@ -29,12 +29,28 @@ META = word_set(
     "things object objects item items stuff anything something everything "
     "whole start beginning end ending earliest latest "
     "exactly overall overview summary summarise summarize sum main anywhere here there "
-    "seconds minutes final others soonest way direction word words phrase day"
+    "bit section colors colours seconds minutes final others soonest way direction word words phrase day"
 ).union(ORDINALS)
 FUNCTION_WORDS = ASKING | AUXILIARIES | ARTICLES | PRONOUNS | PREPOSITIONS
 FUNCTION_WORDS |= word_set(
     "i me we us you and or but so if then not no be been being get gets got all both each other ever "
     "also too just still again only very really anyone anybody someone somebody everyone else later"
+)
+# What people are to the asker cannot be seen, so a model is asked for what can.
+SEEN_AS = (
+    dict.fromkeys(
+        word_set("dad daddy father husband grandad granddad grandpa grandfather uncle boyfriend"), "man"
+    )
+    | dict.fromkeys(
+        word_set("mum mom mummy mommy mother wife gran granny grandma grandmother aunt girlfriend"), "woman"
+    )
+    | dict.fromkeys(
+        word_set(
+            "son daughter brother sister friend neighbour neighbor colleague boss visitor guest customer "
+            "client stranger intruder owner patient"
+        ),
+        "person",
+    )
 )
 # Any picture has these, though a model that is asked for one may not see it.
 SETTINGS = word_set("room place area view background foreground middle side corner wall floor ground")

@@ -12,6 +12,7 @@ from agents.strategies.auto.fixed.reading import as_stated
 from agents.strategies.support import unsupported
 from agents.strategies.times import named_span
 from agents.strategies.wording import is_english, leans_on_history, read
+from agents.strategies.wording.phrases import as_seen
 from memory.records import Span, Video
 from motion.records import MediaInfo
 
@@ -229,3 +230,40 @@ def test_an_ordinal_is_told_from_the_same_word_in_another_sense(question, rank, 
 def test_a_word_that_frames_one_question_is_a_deed_in_another():
     assert "closing" in read("when is she closing the door").subject
     assert not read("what is in the closing shot").subject
+
+
+@pytest.mark.parametrize(
+    ("question", "form", "things"),
+    [
+        ("any knives in this? it's for a class of children", "yes_no", ("knives",)),
+        ("whats tied round the post", "words", ("post",)),
+        ("is there a round table", "yes_no", ("round table",)),
+        ("what is on the plate when shes done", "words", ("plate",)),
+        ("give me the colours of the boats", "words", ("boats",)),
+        ("skip to the red door", "time", ("red door",)),
+        ("how much of the video is slides", "duration", ("slides",)),
+    ],
+)
+def test_casual_wording_takes_only_real_things_for_granted(question, form, things):
+    assert (read(question).form, read(question).things) == (form, things)
+
+
+def test_a_relation_is_looked_for_as_a_person():
+    assert [as_seen(thing) for thing in ("old grandma", "guests", "van")] == ["old woman", "people", "van"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ('She says "we sail at dawn tomorrow".', ["we sail at dawn tomorrow"]),
+        ('She says "the ferry is very late".', []),
+        ("10/08/2014.", ["10/08/2014"]),
+        ("3/2/2025.", []),
+        ("Catherine.", ["Catherine"]),
+        ("Sara.", []),
+        ("Nobody.", []),
+    ],
+)
+def test_a_quote_a_date_or_a_bare_name_must_be_in_the_evidence(answer, claims):
+    known = ["Sara: The ferry is late.", "02-03-2025 14:00"]
+    assert unsupported(answer, known, [], numbers=False, who=True) == claims

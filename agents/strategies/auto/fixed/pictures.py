@@ -59,7 +59,8 @@ async def from_frames(
             question.text,
             *await inquiry.quotes(footage, footage.span if is_short(inquiry.scope) else windows[0]),
         ]
-        if claims := unsupported(answer.text, known, windows, numbers=False):
+        who = wording.text.startswith("who")
+        if claims := unsupported(answer.text, known, windows, numbers=False, who=who):
             inquiry.note("check", f"The evidence does not hold: {', '.join(claims)}.")
             return Finding.nothing("unknown", CANNOT_TELL, 0.1)
     sureness = max(answer.odds) if answer.odds else answer.likelihood and answer.likelihood**2

@@ -38,6 +38,12 @@ class Footage:
         return self.library.timeline(self.video)
 
     @property
+    def pictured(self) -> Span:
+        """The part for which its camera runs. It has no length if the camera stopped earlier."""
+        end_s = self.video.info.picture_end_s if self.video.info.has_video else 0.0
+        return self.span if end_s is None else self.span.within(Span(0.0, end_s))
+
+    @property
     def is_damaged(self) -> bool:
         return any(Span(*lost).overlaps(self.span) for lost in self.video.damaged_s)
 
@@ -54,7 +60,7 @@ class Footage:
 
     def rows(self, span: Span, *, crops: bool | None = None) -> list[int]:
         """The stills taken inside both `span` and the question's range: crops, whole frames, or both."""
-        span, timeline = span.within(self.span), self.timeline
+        span, timeline = span.within(self.pictured), self.timeline
         inside = [row for row in timeline.stills_in(span) if span.holds(timeline.stills[row].time_s)]
         return [row for row in inside if crops in (None, timeline.is_crop[row])]
 

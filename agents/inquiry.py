@@ -75,7 +75,7 @@ class Inquiry:
         where = ", ".join(damaged[:3]) if len(self.whole_scope) > 1 else "the recording"
         pending = [footage for footage in self.scope if footage.pending]
         lacks = "; ".join(
-            ", ".join(one.pending) + f" of {one.video.name}" * (len(self.whole_scope) > 1)
+            ", ".join(one.pending) + f" (in {one.video.name})" * (len(self.whole_scope) > 1)
             for one in pending[:3]
         )
         reasons = {
@@ -89,6 +89,11 @@ class Inquiry:
             f"Videos whose ingest has not begun were not searched ({self.unready}).": self.unready,
         }
         return [sentence for sentence, applies in reasons.items() if applies]
+
+    @property
+    def video_count(self) -> int:
+        """A file with several cameras counts once."""
+        return len({footage.video.upload_id for footage in self.scope})
 
     @property
     def team(self) -> Team:
@@ -164,8 +169,10 @@ class Inquiry:
 
     async def even_frames(self, agent: Agent, footage: Footage, span: Span, count: int) -> list[Frame]:
         frame_px = (await agent.profile()).frame_px
+        if not span.overlaps(footage.pictured) and footage.video.info.picture_end_s:
+            return []
         return await self.dependencies.frames.spread(
-            footage.video, span.within(footage.span), count, frame_px
+            footage.video, span.within(footage.pictured), count, frame_px
         )
 
     async def quotes(
@@ -225,7 +232,8 @@ class Inquiry:
         source: Source = "picture",
         frames: Sequence[Frame] = (),
     ) -> Evidence:
-        span = span.within(footage.span)
+        shown = source == "picture" and span.overlaps(footage.pictured)
+        span = span.within(footage.pictured if shown else footage.span)
         return Evidence(span.start_s, span.end_s, footage.video, text, confidence, source, frames)
 
     def place(self, evidence: Evidence, *, of_day: bool = False) -> str:

@@ -102,6 +102,10 @@ class Video:
     def camera_ids(self) -> list[str]:
         return [camera_id(self.upload_id, camera) for camera in range(1, self.cameras + 1)]
 
+    def holder_of(self, kind: TextKind) -> str:
+        """The id under which its text of one kind is stored."""
+        return self.upload_id if kind == "speech" else self.id
+
     def require_upload(self) -> None:
         if self.camera > 1:
             raise ConflictError(

@@ -27,6 +27,7 @@ from motion.times import span
 MAX_DURATION_S = 48 * 3600
 MAX_PIXELS = 8192 * 4352
 MAX_PICTURES = 16
+_SAME_LENGTH_S = 1.0
 _PACKETS_TO_TRY = 3000
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded")
 
@@ -107,7 +108,10 @@ def _unread_streams(container: InputContainer, pictures: int) -> list[str]:
 def _lasting(info: MediaInfo, duration_s: float) -> MediaInfo:
     """A camera that stops before another keeps its last frame, as when the sound goes on."""
     longest_frame_s = info.longest_frame_s + (duration_s - info.duration_s)
-    return dataclasses.replace(info, duration_s=duration_s, longest_frame_s=longest_frame_s)
+    end_s = info.duration_s if info.duration_s < duration_s - _SAME_LENGTH_S else None
+    return dataclasses.replace(
+        info, duration_s=duration_s, longest_frame_s=longest_frame_s, picture_end_s=end_s
+    )
 
 
 def _describe(container: InputContainer, stream: Stream) -> MediaInfo:

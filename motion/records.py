@@ -54,6 +54,7 @@ class MediaInfo:
     recorded_at: str | None
     warnings: list[str]
     stream_index: int = 0  # the picture, or the sound where there is none
+    picture_end_s: float | None = None  # of a camera that stops before another
     audio_tracks: int = 0  # those that are heard; 0 in a record from before 0.3.0
     frame_s: float = 0.0  # the usual time between frames
     longest_frame_s: float = 0.0

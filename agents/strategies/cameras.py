@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from agents.footage import Footage
 from agents.inquiry import Inquiry
+from agents.llm.output import log_odds
 from agents.question import Finding
-from agents.strategies.wording import read
+from agents.strategies.wording import Wording, read
 
 Run = Callable[[Inquiry], Awaitable[Finding]]
+# In the index's log-odds. A model would invent an answer for a camera that trails an answer's by more.
+NEARLY = 0.5
 
 
 def cameras_in(scope: Sequence[Footage]) -> int:
@@ -17,32 +20,52 @@ def cameras_in(scope: Sequence[Footage]) -> int:
 
 
 async def on_each_camera(inquiry: Inquiry, run: Run) -> Finding:
-    """The first camera holds the speech, so an answer from speech needs no other."""
+    """The likeliest first, until one has answered and the rest match the question much less."""
     listener, wording = inquiry.listener, read(inquiry.question.text)
     findings: dict[int, Finding] = {}
-    for footage in inquiry.scope:
+    least = -float("inf")
+    for odds, footage in await _likeliest_first(inquiry, wording):
+        if odds < least:
+            break
         one = replace(inquiry, scope=[footage], whole_scope=[footage])
         one.listener = listener and (lambda heard: None if isinstance(heard, str) else listener(heard))
         findings[footage.video.camera] = finding = await run(one)
-        inquiry.best_so_far = _joined(findings)
-        if any(citation.source == "speech" for citation in finding.citations[:1]) or (
-            wording.about_speech and not wording.about_writing
-        ):
+        if _sources(finding) == {"speech"} or (wording.about_speech and not wording.about_writing):
             return finding
-        if finding.verdict == "yes":
-            break
+        inquiry.best_so_far = _joined(findings)
+        if _shows(finding):
+            if finding.verdict == "yes" or inquiry.question.options:
+                break
+            least = max(least, odds - NEARLY)
     return _joined(findings)
 
 
+async def _likeliest_first(inquiry: Inquiry, wording: Wording) -> list[tuple[float, Footage]]:
+    """The first camera holds the speech. With nothing named, all are equal."""
+    if not wording.subject or (wording.about_speech and not wording.about_writing):
+        return [(0.0, footage) for footage in inquiry.scope]
+    scores = await inquiry.index_scores([wording.subject], inquiry.scope)
+    ranked = [(log_odds(one.score(one.footage.span)), one.footage) for one in scores]
+    return sorted(ranked, key=lambda pair: -pair[0])
+
+
+def _shows(finding: Finding) -> bool:
+    return finding.found and finding.verdict != "no"
+
+
+def _sources(finding: Finding) -> set[str]:
+    return {citation.source for citation in finding.citations}
+
+
 def _joined(findings: dict[int, Finding]) -> Finding:
-    """What any camera shows outweighs what the others lack."""
-    seen = {number: one for number, one in findings.items() if one.found and one.verdict != "no"}
+    """What any camera shows outweighs what the others lack, and text that was read outweighs a look."""
+    seen = {number: one for number, one in findings.items() if _shows(one)}
     if not seen:
         worst = max(findings.values(), key=lambda one: one.verdict == "unknown")
         every = f" That goes for {len(findings)} cameras." * (len(findings) > 1)
         return replace(worst, answer=replace(worst.answer, text=worst.answer.text + every), exhaustive=True)
-    ranked = sorted(seen.items(), key=lambda item: (item[1].verdict != "yes", -(item[1].confidence or 0)))
-    best = ranked[0][1]
-    text = " ".join(f"{one.answer.text.rstrip('.')} (camera {number})." for number, one in ranked)
-    citations = [citation for _, one in ranked for citation in one.citations]
+    seen = {number: one for number, one in seen.items() if "screen" in _sources(one)} or seen
+    best = next(iter(seen.values()))
+    text = " ".join(f"{one.answer.text.rstrip('.')} (camera {number})." for number, one in seen.items())
+    citations = [citation for one in seen.values() for citation in one.citations]
     return replace(best, answer=replace(best.answer, text=text), citations=citations)

@@ -43,7 +43,7 @@ async def at_full_length(inquiry: Inquiry, what: str, seen: Evidence, *, onward:
     grown = Span(
         spans[first].start_s if first < inside[0] else seen.start_s,
         spans[last].end_s if last > inside[-1] else seen.end_s,
-    ).within(footage.span)
+    ).within(footage.pictured)
     return replace(seen, start_s=grown.start_s, end_s=grown.end_s)
 
 

@@ -44,7 +44,7 @@ def texts_in(
     A screen holds only the lines that the one before it lacked.
     """
     contents, span = footage.library.contents, span.within(footage.span)
-    found = {kind: contents.texts(footage.video.id, kind, span) for kind in kinds}
+    found = {kind: contents.texts(footage.video.holder_of(kind), kind, span) for kind in kinds}
     texts = [*found.get("speech", ()), *_new_lines(found.get("screen", ()))]
     texts = [text for text in texts if not speakers or text.speaker in speakers]
     return sorted(texts, key=lambda text: text.start_s)

@@ -40,7 +40,7 @@ def is_short(scope: Sequence[Footage]) -> bool:
 
 async def best_moments(inquiry: Inquiry, scores: Sequence[IndexScores], count: int) -> list[Moment]:
     """Best first."""
-    scores = [one for one in scores if one.footage.video.info.has_video]
+    scores = [one for one in scores if one.footage.pictured.length_s > 0]
     if is_short([one.footage for one in scores]):
         return (await _sampled(inquiry, scores[0], KEEPS))[:count]
     found = await asyncio.to_thread(lambda: list(islice(descend(scores), count)))
@@ -49,7 +49,7 @@ async def best_moments(inquiry: Inquiry, scores: Sequence[IndexScores], count: i
 
 async def visits(inquiry: Inquiry, scores: Sequence[IndexScores]) -> list[Moment]:
     """On a fixed camera, each stretch that stands out from the empty scene, if there are several."""
-    if len(scores) != 1 or not (footage := scores[0].footage).video.info.has_video or not footage.is_one_view:
+    if len(scores) != 1 or (footage := scores[0].footage).pictured.length_s <= 0 or not footage.is_one_view:
         return []
     if is_short([footage]):
         moments = await _sampled(inquiry, scores[0], VISIT_KEEPS)
@@ -82,7 +82,7 @@ async def sampled_odds(inquiry: Inquiry, scores: IndexScores) -> tuple[list[Fram
     count = EVEN_FRAMES * (3 if footage.span.length_s >= 1.5 * EVEN_FRAMES else 1)
     frames = await inquiry.even_frames(inquiry.team.global_agent, footage, footage.span, count)
     vectors = await dependencies.frames.vectors(footage.video, frames)
-    half_s = footage.span.length_s / len(frames) / 2
+    half_s = footage.pictured.length_s / len(frames) / 2
     spans = [_to_cuts(footage, Span(f.time_s, f.time_s).widened(half_s), half_s) for f in frames]
     return frames, spans, dependencies.search.picture_odds(scores.query.cosines(vectors))
 

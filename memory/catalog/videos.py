@@ -41,6 +41,7 @@ def queued() -> dict[str, Any]:
         "error": None,
         "run": new_id(),
         **NOT_WAITING,
+        "due_epoch_s": time.time(),
     }
 
 

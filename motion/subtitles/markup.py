@@ -12,7 +12,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]+)>")
-_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>|\[br\]", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e]")
 _ASS_OVERRIDE = re.compile(r"(\{[^{}]*\})")

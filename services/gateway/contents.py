@@ -96,8 +96,7 @@ def get_transcript(
     source: Literal["speech", "screen"] = "speech",
 ) -> Response:
     """What is said, or with `source=screen` what is written on screen, as JSON, SRT or WebVTT."""
-    holder = video.upload_id if source == "speech" else video.id
-    texts = runtime.library.contents.texts(holder, source, span_of(video, start_s, end_s))
+    texts = runtime.library.contents.texts(video.holder_of(source), source, span_of(video, start_s, end_s))
     cues = [Cue(text.start_s, text.end_s, text.text, text.speaker) for text in texts]
     if format == "srt":
         return Response(to_srt(cues), media_type="application/x-subrip; charset=utf-8")

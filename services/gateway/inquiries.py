@@ -16,7 +16,7 @@ from memory.library import Library
 from memory.records import Video
 from services.gateway.dependencies import RuntimeDep, span_of
 from services.gateway.schemas import Scoped
-from services.ingest.progress import unindexed
+from services.ingest.progress import subtitles_step, unindexed
 from services.monitoring import metrics
 from services.wiring.runtime import Runtime
 
@@ -66,12 +66,15 @@ def open_inquiry(
 
 
 def _pending(library: Library, video: Video) -> tuple[str, ...]:
-    if video.searchable:
-        summarised = video.status == "ready" or any(
-            one.level == "video" for one in library.contents.summaries(video.id)
-        )
-        return () if summarised else ("the summary",)
-    return tuple(unindexed(video, library.catalog.finished_steps(video.upload_id))) or ("the summary",)
+    if video.status == "ready":
+        return ()
+    finished = library.catalog.finished_steps(video.upload_id)
+    parts = [] if video.searchable else list(unindexed(video, finished))
+    if library.folder.subtitles(video.id).exists() and subtitles_step(library.folder, video) not in finished:
+        parts.insert(0, "the new subtitles")
+    if parts or any(summary.level == "video" for summary in library.contents.summaries(video.id)):
+        return tuple(parts)
+    return ("the summary",)
 
 
 async def outlasting_deletions(

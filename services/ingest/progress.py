@@ -52,6 +52,12 @@ def step_name(video: Video, kind: str, start_s: float | None = None) -> str:
     return name if video.camera == 1 else f"camera {video.camera} {name}"
 
 
+def subtitles_step(folder: DataFolder, video: Video) -> str:
+    """New subtitles make a new step."""
+    uploaded = folder.subtitles(video.upload_id)
+    return f"subtitles {uploaded.stat().st_mtime_ns if uploaded.exists() else 0}"
+
+
 def speech_starts_s(video: Video) -> list[float]:
     count = ceil(video.info.duration_s / SPEECH_STEP_S) if video.info.has_audio and video.camera == 1 else 0
     return [index * SPEECH_STEP_S for index in range(count)]

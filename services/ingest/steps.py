@@ -21,7 +21,15 @@ from motion.decoding.packets import TOLERANCE_S
 from motion.frames import read_frames
 from motion.pool import DecoderPool
 from motion.subtitles.cues import Cue, Subtitles, embedded_subtitles
-from services.ingest.progress import SPEECH_STEP_S, SUBTITLED, SUMMARY_WORK, WORK, speech_starts_s, step_name
+from services.ingest.progress import (
+    SPEECH_STEP_S,
+    SUBTITLED,
+    SUMMARY_WORK,
+    WORK,
+    speech_starts_s,
+    step_name,
+    subtitles_step,
+)
 from services.ingest.screens import read_screens
 
 Result = TypeVar("Result")
@@ -70,12 +78,9 @@ class Ingest:
     def plan(self, video: Video) -> Iterator[Step]:
         """What is quickest to be of use comes first."""
         self._parked.pop(video.id, None)
-        cameras, uploaded = (
-            self.library.catalog.cameras(Filter((video.id,))),
-            self.library.folder.subtitles(video.id),
-        )
-        version = uploaded.stat().st_mtime_ns if uploaded.exists() else 0  # new subtitles make new steps
-        yield Step("speech", f"subtitles {version}", SLIGHT, partial(self._subtitles, video))
+        cameras = self.library.catalog.cameras(Filter((video.id,)))
+        subtitles = subtitles_step(self.library.folder, video)
+        yield Step("speech", subtitles, SLIGHT, partial(self._subtitles, video))
         for start_s in speech_starts_s(video):
             weight = min(SPEECH_STEP_S, video.span.end_s - start_s) * WORK["speech"]
             yield Step(
@@ -91,7 +96,7 @@ class Ingest:
         for start_s in range(0, math.ceil(video.span.end_s), TITLES_STEP_S):
             span = Span(start_s, start_s + TITLES_STEP_S)
             yield Step(
-                "screen text", f"titles {version} {start_s}", SLIGHT, partial(self._titles, video, span)
+                "screen text", f"titles {start_s} for {subtitles}", SLIGHT, partial(self._titles, video, span)
             )
         for camera in cameras:
             weight = SUMMARY_WORK + video.span.end_s * WORK["summary"]

@@ -268,3 +268,8 @@ def test_talk_about_figures_is_not_telemetry():
     assert not is_telemetry(
         ["Take 12 from 40.", "That leaves 28, not 32.", "Half of 28 is 14.", "So 14 and 3."]
     )
+
+
+def test_a_line_break_of_sbv_is_no_word():
+    (cue,) = parse_subtitles(b"0:00:01.000,0:00:02.000\nAt six.[br]Bring rope.\n")
+    assert cue.text == "At six. Bring rope."

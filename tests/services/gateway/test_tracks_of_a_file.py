@@ -79,7 +79,7 @@ def test_a_denial_speaks_for_both_cameras_and_speech_is_answered_once(client, dr
 
 @pytest.mark.parametrize("strategy", ["gopagen", "zoomv", "uniform"])
 def test_every_strategy_visits_both_cameras(client, drive, strategy):
-    reply = ask(client, "What colour is the wall?", video_id=drive["id"], strategy=strategy)
+    reply = ask(client, "What happens?", video_id=drive["id"], strategy=strategy)
     assert {step["video_id"] for step in reply["trace"]} >= set(drive["cameras"])
 
 
@@ -130,3 +130,25 @@ def test_a_clip_carries_every_sound_track(client, folder):
     (clip := folder / "clip.mp4").write_bytes(client.get(f"/videos/{video['id']}/clip").content)
     (mixed,) = read_audio(clip, probe(clip), 0, 3)
     assert (video["audio_tracks"], [second.std() > 0.05 for second in np.split(mixed, 3)]) == (2, [1, 0, 1])
+
+
+@pytest.mark.parametrize("strategy", ["auto", "uniform"])
+def test_a_camera_that_does_not_match_adds_no_answer(client, drive, strategy):
+    body = {"video_id": drive["id"], "strategy": strategy}
+    reply = ask(client, "What is on the blue wall?", **body)
+    assert {citation["video_id"] for citation in reply["citations"]} == set(drive["cameras"][1:])
+    assert ask(client, "What colour is the blue wall?", options=["red", "blue"], **body)["choice"] == "B"
+
+
+def test_a_further_camera_is_read_with_the_file_s_speech(client, drive):
+    assert "77" in client.post("/tools/read", json={"video_id": drive["cameras"][1]}).text
+
+
+def test_nothing_is_seen_by_a_camera_that_has_stopped(client, folder):
+    brief = colour_video(folder / "brief.mp4", ["green"], shot_s=3, seed=8)
+    rear = colour_video(folder / "rear.mp4", ["blue"], shot_s=9, seed=9)
+    video_id = upload(client, join(folder / "uneven.mp4", (brief, {}), (rear, {}))).json()["id"]
+    assert ask(client, "how long is the green wall shown", video_id=video_id)["answer"].startswith(
+        "About 3 s"
+    )
+    assert ask(client, "is there a green wall", video_id=video_id, start_s=5)["verdict"] != "yes"

@@ -69,3 +69,20 @@ def test_a_short_video_passes_a_long_one_and_no_step_is_repeated(client, chunks,
     blocks = client.get(f"/videos/{long_id}/motion").json()["blocks"]
     assert [block["start_s"] for block in blocks[1:]] == [block["end_s"] for block in blocks[:-1]]
     assert blocks[-1]["end_s"] == 200
+
+
+def test_subtitles_that_wait_their_turn_are_named_as_missing(client, chunks, tmp_path):
+    chunks.release()
+    old = colour_video(tmp_path / "old.mp4", ["blue"], seed=904)
+    video_id = upload(client, old, subtitles=srt((1, 2, "It opens at six."))).json()["id"]
+    busy, waiting = (
+        upload(client, colour_video(tmp_path / "a.mp4", ["red"], seed=seed), wait=False).json()["id"]
+        for seed in (905, 906)
+    )
+    eventually(lambda: client.get(f"/videos/{busy}").json()["stage"] == "pictures")
+    video = client.put(f"/videos/{video_id}/subtitles", content=srt((1, 2, "It opens at nine."))).json()
+    assert video["queue_place"] == 2
+    reply = client.post("/ask", json={"video_id": video_id, "question": "what is said"}).json()
+    assert (reply["complete"], "the new subtitles" in reply["answer"]) == (False, True)
+    chunks.release(2)
+    assert [ended(client, one)["status"] for one in (waiting, video_id)] == ["ready"] * 2

@@ -173,7 +173,7 @@ def _nearest(inquiry: Inquiry, excerpt: Excerpt) -> str:
 
 
 def _unsaid(inquiry: Inquiry, wording: Wording, why: str) -> Finding:
-    where = when(inquiry.scope[0].span) if len(inquiry.scope) == 1 else f"in {len(inquiry.scope)} videos"
+    where = when(inquiry.scope[0].span) if len(inquiry.scope) == 1 else f"in {inquiry.video_count} videos"
     if wording.form == "yes_no":
         return Finding.nothing("no", f"No. {why} {where}.", 0.85)
     return Finding.nothing("not_found", f"{why} {where}.", 0.8)

@@ -13,6 +13,7 @@ from agents.question import Answer, Evidence, Finding, Question
 from agents.strategies.auto.fixed.measuring import repetitions
 from agents.strategies.premise import checked
 from agents.strategies.wording import Wording
+from agents.strategies.wording.phrases import as_seen
 from agents.tools.appearances import BEST_MARGIN, NEAR_MARGIN, Appearances, appearances
 from agents.tools.extent import at_full_length
 from agents.tools.result import joined
@@ -74,8 +75,9 @@ def stated(inquiry: Inquiry, wording: Wording, seen: Appearances) -> Finding:
     if wording.form == "videos":
         firsts = list({item.video.id: item for item in reversed(seen.found)}.values())[::-1]
         firsts.sort(key=seen.found.index)
+        count = len({item.video.upload_id for item in firsts})
         places = "; ".join(inquiry.place(item).removeprefix("in ") for item in firsts[:LISTED])
-        text = f"In {'at least ' * at_least}{len(firsts)} of {len(inquiry.scope)} videos: {places}."
+        text = f"In {'at least ' * at_least}{count} of {inquiry.video_count} videos: {places}."
         return Finding(Answer(text), firsts, confidence=sureness, exhaustive=True)
     if wording.form == "count":
         count = len(in_order)
@@ -143,7 +145,7 @@ async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
     footage = inquiry.scope[0]
     if len(inquiry.scope) > 1 or not wording.things or not footage.is_one_view:
         return None
-    seen = await appearances(inquiry, wording.things[0])
+    seen = await appearances(inquiry, thing := as_seen(wording.things[0]))
     visits = sorted(seen.found, key=inquiry.order_of)
     if (
         not seen.come_and_go
@@ -151,7 +153,7 @@ async def _passing_by(inquiry: Inquiry, wording: Wording) -> Finding | None:
         or not inquiry.meter.affords(frames=len(visits), calls=len(visits) + 1)
     ):
         return None
-    question = Question(f"How many {wording.things[0]} are there?")
+    question = Question(f"How many {thing} are there?")
     answers = await together(*(inquiry.look(visit.frames, question=question) for visit in visits))
     count = sum(max(1, number_in(answer.text) or 1) for answer in answers)
     text = f"{'At least ' * bool(inquiry.gaps())}{count}, in {len(visits)} appearances: "

@@ -4,6 +4,10 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from agents.ocr.lines import grey
+from agents.ocr.tracking import changes
+from motion.decoding.render import from_jpeg
+
 Band = tuple[float, float]  # top and bottom, as fractions of the height
 
 PATCH_WIDTH_PX, PATCH_HEIGHT_PX = 64, 24
@@ -17,12 +21,26 @@ PAGE_SHARE, PAGE_LEVELS = 0.7, 3
 PRINT_SCORE = 6
 # A paragraph shrinks to level stripes: this strong all the way down a tile, and most of the tile's detail.
 TILE_PX, STRIPE_LEVELS, STRIPE_SHARE = 32, 9, 0.75
+# Print covers this share of a program's window, and unlike foliage or a crowd it lies among flat colour.
+FULL_SHARE, FLAT_SHARE = 0.045, 0.25
 
 
 def shows_fine_print(picture: MatLike) -> bool:
     """True of slides and windows whose text is only a smudge in the thumbnail, too small for a detector."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-    return _is_printed_page(grey) or _holds_paragraph(grey)
+    shades = grey(picture)
+    return _is_printed_page(shades) or _holds_paragraph(shades)
+
+
+def is_full_of_print(thumbnail: bytes) -> bool:
+    """True of an editor, a browser or a page of a document."""
+    shades = grey(from_jpeg(thumbnail))
+    flat = cv2.morphologyEx(shades, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) < PAGE_LEVELS
+    return bool(flat.mean() >= FLAT_SHARE and (_line_score(shades) >= PRINT_SCORE).mean() >= FULL_SHARE)
+
+
+def look_alike(thumbnail: bytes, other: bytes) -> bool:
+    a, b = grey(from_jpeg(thumbnail)), grey(from_jpeg(other))
+    return a.shape == b.shape and not changes(a, b).any()
 
 
 def likeliest_patches(picture: MatLike) -> tuple[MatLike, list[Band]]:
@@ -49,14 +67,14 @@ def rescale(picture: MatLike, scale: float) -> MatLike:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
-def _is_printed_page(grey: MatLike) -> bool:
-    counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
-    is_plain = np.convolve(counts, np.ones(PAGE_LEVELS)).max() >= PAGE_SHARE * grey.size
-    return bool(is_plain and _line_score(grey).max() >= PRINT_SCORE)
+def _is_printed_page(shades: MatLike) -> bool:
+    counts = cv2.calcHist([shades], [0], None, [256], [0, 256]).ravel()
+    is_plain = np.convolve(counts, np.ones(PAGE_LEVELS)).max() >= PAGE_SHARE * shades.size
+    return bool(is_plain and _line_score(shades).max() >= PRINT_SCORE)
 
 
-def _holds_paragraph(grey: MatLike) -> bool:
-    detail = grey.astype(np.float32) - cv2.boxFilter(grey, cv2.CV_32F, (1, 5))
+def _holds_paragraph(shades: MatLike) -> bool:
+    detail = shades.astype(np.float32) - cv2.boxFilter(shades, cv2.CV_32F, (1, 5))
     stripes = np.abs(cv2.blur(detail, (TILE_PX, 1)))
     weakest = cv2.erode(cv2.blur(stripes, (1, LINE_HEIGHT_PX)), np.ones((TILE_PX - 4, 1), np.uint8))
     tile = (TILE_PX, TILE_PX)
@@ -65,7 +83,7 @@ def _holds_paragraph(grey: MatLike) -> bool:
 
 
 def _best_patches(picture: MatLike, count: int) -> list[tuple[MatLike, Band]]:
-    score = _line_score(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+    score = _line_score(grey(picture))
     reach_x, reach_y = PATCH_WIDTH_PX * 3 // 4, PATCH_HEIGHT_PX // 2
     patches = []
     for _ in range(count):
@@ -76,9 +94,9 @@ def _best_patches(picture: MatLike, count: int) -> list[tuple[MatLike, Band]]:
     return patches
 
 
-def _line_score(grey: MatLike) -> MatLike:
+def _line_score(shades: MatLike) -> MatLike:
     """High where a band is full of upright strokes, and some row just above and just below it is not."""
-    strokes = cv2.convertScaleAbs(cv2.filter2D(grey, cv2.CV_16S, np.array([[-2, 2]])))
+    strokes = cv2.convertScaleAbs(cv2.filter2D(shades, cv2.CV_16S, np.array([[-2, 2]])))
     rows = cv2.blur(strokes, (LINE_WIDTH_PX, 1))
     reach = np.ones((LINE_HEIGHT_PX, 1), np.uint8)
     above = cv2.erode(rows, reach, anchor=(0, LINE_HEIGHT_PX - 1))

@@ -1,9 +1,8 @@
 """Reads the text in a frame with RapidOCR, whose models come in its wheel."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import cv2
@@ -13,6 +12,10 @@ from numpy.typing import NDArray
 
 import memory.embedding.runtime  # noqa: F401  (switches ONNX Runtime's telemetry off)
 from agents.ocr.gate import Band, bands_of_words, likeliest_patches, rescale, shows_fine_print
+from agents.ocr.layout import Row, reading_order, rows_by_pane
+from agents.ocr.lines import MAX_LINES, Line, Rect, grey
+from agents.ocr.small_print import SmallPrintRecogniser
+from agents.ocr.tracking import RecentLines, Tracker, changes
 from motion.decoding.render import from_jpeg
 
 Rows = NDArray[np.bool_]
@@ -25,26 +28,11 @@ DETECTOR_STRIDE_PX = 32
 GATE_PROBABILITY, GATE_WORD_PX = 0.6, (8, 2)
 WHOLE: Band = (0.0, 1.0)
 BAND_MARGIN, MOST_ROWS = 0.02, 0.6
-MIN_SCORE = 0.8
-# Icons and textures pass for a letter or two.
-SHORT_CHARS, MIN_SHORT_SCORE = 2, 0.95
-MAX_LINES = 300
 # A line is unchanged if its box and every pixel in it moved less than this. One new stroke moves far more.
 SAME_BOX_PX, SAME_PIXEL_LEVELS = 4, 24
-COLUMN_GAP_HEIGHTS = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    corners: MatLike
-    pixels: MatLike
-    text: str
-    score: float
-
-    @cached_property
-    def box(self) -> tuple[int, int, int, int]:
-        left, top, width, height = cv2.boundingRect(self.corners)
-        return left, top, width, height
+# A screen has settled if less than this share of it changes by the next frame, as with typing or a pointer.
+SETTLED_SHARE = 0.004
+SMALL_PRINT_PX = 40  # the height of a box
 
 
 class ScreenReader:
@@ -52,6 +40,7 @@ class ScreenReader:
 
     def __init__(self) -> None:
         self._last_lines: list[Line] = []
+        self._recent = RecentLines()
 
     def text_bands(self, thumbnail: bytes) -> list[Band]:
         """Where a picture of about 512 px may hold text. With none, it is not worth reading at full size."""
@@ -75,17 +64,44 @@ class ScreenReader:
             known = [_band_of(line, picture) for line in lines]
             rows, known_rows = _rows_of(picture, [*bands, *known]), _rows_of(picture, known)
             lines = self._legible_lines(picture, rows, lines)
-            if not (rows.all() or all(known_rows[int(_middle_px(line))] for line in lines)):
+            if not (rows.all() or all(known_rows[int(line.middle)] for line in lines)):
                 lines = self._legible_lines(picture, _rows_of(picture, [WHOLE]), lines)
             yield reading_order(lines)
+
+    def follow(self, frames: Iterable[bytes]) -> Iterator[tuple[int, list[Row]]]:
+        """For frames of a screen, a second apart: the number and the rows of each that is read.
+
+        A frame that is about to change is passed over, but never two running.
+        """
+        tracker, passed_over = Tracker(self._boxes_in, self._recognise_print, self._recent), False
+        for number, (picture, after) in enumerate(pairwise(chain(map(from_jpeg, frames), [None]))):
+            if picture is not None and not (passed_over := not (passed_over or _has_settled(picture, after))):
+                yield number, rows_by_pane(tracker.lines_in(picture))
+
+    def _boxes_in(self, picture: MatLike, region: Rect) -> list[Rect]:
+        left, top, width, height = region
+        scale, part = _detection_scale(picture), picture[top : top + height, left : left + width]
+        small = rescale(part, scale)
+        below, beside = (-side % DETECTOR_STRIDE_PX for side in small.shape[:2])
+        found = self._detector(cv2.copyMakeBorder(small, 0, below, 0, beside, cv2.BORDER_REPLICATE))
+        boxes = [(corners / scale).clip(0, (width - 1, height - 1)) for corners in found.boxes] if len(found) else []
+        rects = (cv2.boundingRect(corners.astype(np.float32)) for corners in boxes)
+        return [(left + x, top + y, across, down) for x, y, across, down in rects if min(across, down) > 3]
+
+    def _recognise_print(self, crop: MatLike) -> tuple[str, float]:
+        return self._small_print.read(crop) if len(crop) <= SMALL_PRINT_PX else self._recognise(crop)
+
+    def _recognise(self, crop: MatLike) -> tuple[str, float]:
+        result = self._recogniser(crop)
+        return (" ".join(result.txts[0].split()), result.scores[0]) if len(result) else ("", 0.0)
 
     def _legible_lines(self, picture: MatLike, rows: Rows, before: list[Line]) -> list[Line]:
         found, earlier = self._find_lines(picture, rows), before or self._last_lines
         self._last_lines = lines = [self._read_line(picture, corners, earlier) for corners in found]
-        return [line for line in lines if _is_legible(line)]
+        return [line for line in lines if line.is_legible]
 
     def _find_lines(self, picture: MatLike, rows: Rows) -> list[MatLike]:
-        scale = min(1.0, max(DETECT_SCALE, DETECT_SIDE_PX / max(picture.shape)))
+        scale = _detection_scale(picture)
         small = rescale(picture[rows], scale)
         if min(small.shape[:2]) < DETECTOR_STRIDE_PX:
             return []
@@ -101,12 +117,10 @@ class ScreenReader:
         for known in earlier:
             if np.abs(known.corners - corners).max() <= SAME_BOX_PX:
                 now = get_rotate_crop_image(picture, known.corners)
-                if cv2.absdiff(_grey(now), known.pixels).max() <= SAME_PIXEL_LEVELS:
+                if cv2.absdiff(grey(now), known.pixels).max() <= SAME_PIXEL_LEVELS:
                     return known
         crop = get_rotate_crop_image(picture, corners)
-        result = self._recogniser(crop)
-        text, score = (result.txts[0], result.scores[0]) if len(result) else ("", 0.0)
-        return Line(corners, _grey(crop), " ".join(text.split()), score)
+        return Line(corners, grey(crop), *self._recognise(crop))
 
     @cached_property
     def _detector(self) -> Any:
@@ -118,30 +132,19 @@ class ScreenReader:
     def _recogniser(self) -> Any:
         return _engine(detects=False)
 
-
-def reading_order(lines: list[Line]) -> str:
-    """Lines at one height share a row, so that a table's label stays with its value."""
-    rows: list[list[Line]] = []
-    for line in sorted(lines, key=_middle_px):
-        first = rows[-1][0] if rows else None
-        if first and _middle_px(line) - _middle_px(first) < min(line.box[3], first.box[3]) / 2:
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    texts = (_join(sorted(row, key=lambda line: line.box[0])) for row in rows)
-    return "\n".join(text for text in texts if len(text) > 1 or text.isdigit())
+    @cached_property
+    def _small_print(self) -> SmallPrintRecogniser:
+        return SmallPrintRecogniser()
 
 
-def _join(row: list[Line]) -> str:
-    text = row[0].text
-    for before, line in pairwise(row):
-        left, _, width, height = before.box
-        text += (" | " if line.box[0] - left - width > COLUMN_GAP_HEIGHTS * height else " ") + line.text
-    return text
+def _detection_scale(picture: MatLike) -> float:
+    return float(min(1.0, max(DETECT_SCALE, DETECT_SIDE_PX / max(picture.shape))))
 
 
-def _middle_px(line: Line) -> float:
-    return line.box[1] + line.box[3] / 2
+def _has_settled(picture: MatLike, after: MatLike | None) -> bool:
+    if after is None or after.shape != picture.shape:
+        return True
+    return bool(cv2.countNonZero(changes(grey(picture), grey(after))) < SETTLED_SHARE * picture[..., 0].size)
 
 
 def _band_of(line: Line, picture: MatLike) -> Band:
@@ -156,15 +159,6 @@ def _rows_of(picture: MatLike, bands: Iterable[Band]) -> Rows:
     for top, bottom in bands:
         rows[max(0, round(top * height - margin)) : max(0, round(bottom * height + margin))] = True
     return np.ones(height, bool) if rows.mean() > MOST_ROWS else rows
-
-
-def _is_legible(line: Line) -> bool:
-    letters = sum(character.isalnum() for character in line.text)
-    return letters > 0 and line.score >= (MIN_SCORE if letters > SHORT_CHARS else MIN_SHORT_SCORE)
-
-
-def _grey(picture: MatLike) -> MatLike:
-    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
 
 
 def _engine(*, detects: bool) -> Any:

@@ -11,6 +11,7 @@ from agents.ocr.lines import Rect, core, meet, window
 
 INK_LEVELS = 40
 WORD_GAP_HEIGHTS, MARGIN_HEIGHTS = 1.0, 0.2
+RULE_SHARE = 0.7  # a row with more ink than this is a rule, or the edge of a bar
 EDGE_SHARE = 0.22  # of a box's height, in which ink that stands alone belongs to a neighbour
 
 
@@ -57,7 +58,8 @@ def _lengthened(frame: MatLike, box: Rect) -> Rect:
     left, top, width, height = box
     band = frame[top : top + height]
     ink = _ink(band, band[:, left : left + width])
-    walls, marks = ink.all(axis=0), ink[height // 4 : height - 1].any(axis=0)
+    walls, ink = ink.all(axis=0), ink[height // 4 : height - 1]
+    marks = ink[ink[:, left : left + width].mean(axis=1) < RULE_SHARE].any(axis=0)
     inner = np.flatnonzero(marks[left : left + width] & ~walls[left : left + width]) + left
     if not len(inner):
         return box

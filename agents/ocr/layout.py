@@ -16,7 +16,7 @@ LEAST_IN_PANE, LEAST_IN_MAIN_PANE, SPANNING = 3, 8, 3
 # Columns are a table if this share of their lines are level, unless both hold lines as long as prose.
 TABLE_SHARE, PROSE_CHARS = 0.7, 25
 LEAST_NUMBERED = 8
-CODE, CODE_SHARE = re.compile(r"[=_{}]|\w[(\[]|[:;]$"), 0.3
+CODE, CODE_SHARE = re.compile(r"[=_{}]|\w[(\[]|;$"), 0.25
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,14 @@ class Row:
 
     lines: Sequence[Line]
     pane: int = 0
+    is_code: bool = False
 
     @property
     def text(self) -> str:
         text = self.lines[0].text
         for before, line in pairwise(self.lines):
             is_far = line.left - before.right > COLUMN_GAP_HEIGHTS * before.height
-            text += (" | " if is_far else " ") + line.text
+            text += (("  " if self.is_code else " | ") if is_far else " ") + line.text
         return text
 
 
@@ -44,19 +45,23 @@ def rows_by_pane(lines: Sequence[Line]) -> list[Row]:
     rows = []
     for number, pane in enumerate(_panes(_without_line_numbers(lines))):
         is_code = _is_code([line.text for line in pane])
-        kept = [line for line in pane if line.is_legible or (is_code and line.is_punctuation)]
-        found = (Row(level, number) for level in _levels(kept))
+        kept = [line for line in pane if line.is_legible or (is_code and line.is_symbols)]
+        found = (Row(level, number, is_code) for level in _levels(kept))
         rows += [row for row in found if len(row.text) > 1 or not row.text.isalpha()]
     return rows
 
 
 def text_of(rows: Sequence[Row]) -> str:
-    return "\n".join(text for _, pane in groupby(rows, lambda row: row.pane) for text in _indented(list(pane)))
+    return "\n".join(
+        text
+        for _, pane in groupby(rows, lambda row: (row.pane, row.is_code))
+        for text in _indented(list(pane))
+    )
 
 
 def _indented(rows: Sequence[Row]) -> list[str]:
     """Code is set in from its leftmost line."""
-    if not _is_code([row.text for row in rows]):
+    if not rows[0].is_code:
         return [row.text for row in rows]
     firsts = [row.lines[0] for row in rows]
     pitch_px, margin_px = _pitch_px(max(firsts, key=lambda line: len(line.text))), min(f.left for f in firsts)
@@ -69,7 +74,7 @@ def _pitch_px(line: Line) -> float:
 
 
 def _is_code(texts: Sequence[str]) -> bool:
-    return sum(bool(CODE.search(text)) for text in texts) >= max(2, CODE_SHARE * len(texts))
+    return sum(bool(CODE.search(text)) for text in texts) >= max(LEAST_IN_PANE, CODE_SHARE * len(texts))
 
 
 def _levels(lines: Sequence[Line]) -> list[list[Line]]:
@@ -131,4 +136,6 @@ def _without_line_numbers(lines: Sequence[Line]) -> list[Line]:
 
 def _after(line: Line, chars: int) -> Line:
     left = line.left + max(chars, len(line.text[:chars].strip()) + 1) * _pitch_px(line)
-    return replace(line, corners=np.maximum(line.corners, np.array([left, 0], np.float32)), text=line.text[chars:])
+    return replace(
+        line, corners=np.maximum(line.corners, np.array([left, 0], np.float32)), text=line.text[chars:]
+    )

@@ -50,9 +50,10 @@ class Line:
         return letters > 0 and self.score >= (MIN_SCORE if letters > SHORT_CHARS else MIN_SHORT_SCORE)
 
     @property
-    def is_punctuation(self) -> bool:
-        """Such as the brackets that close a block of code."""
-        return bool(self.text) and set(self.text) <= set("()[]{}\"',; ") and self.score >= MIN_SCORE
+    def is_symbols(self) -> bool:
+        """Too few letters for prose, but a line of code, such as `i += 1` or the brackets that close a block."""
+        is_closing = bool(self.text) and set(self.text) <= set("()[]{}\"',; ")
+        return self.score >= MIN_SCORE and (is_closing or "=" in self.text[1:-1])
 
 
 def grey(picture: MatLike) -> MatLike:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
+from statistics import fmean
 from typing import Any
 
 import cv2
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 import memory.embedding.runtime  # noqa: F401  (switches ONNX Runtime's telemetry off)
 from agents.ocr.gate import Band, bands_of_words, likeliest_patches, rescale, shows_fine_print
 from agents.ocr.layout import Row, reading_order, rows_by_pane
-from agents.ocr.lines import MAX_LINES, Line, Rect, grey
+from agents.ocr.lines import MAX_LINES, SHORT_CHARS, Line, Rect, grey
 from agents.ocr.small_print import SmallPrintRecogniser
 from agents.ocr.tracking import RecentLines, Tracker, changes
 from motion.decoding.render import from_jpeg
@@ -32,7 +33,8 @@ BAND_MARGIN, MOST_ROWS = 0.02, 0.6
 SAME_BOX_PX, SAME_PIXEL_LEVELS = 4, 24
 # A screen has settled if less than this share of it changes by the next frame, as with typing or a pointer.
 SETTLED_SHARE = 0.004
-SMALL_PRINT_PX = 40  # the height of a box
+# Print in a box up to this high is read quickly, and again with care if a character is less sure than this.
+SMALL_PRINT_PX, SURE = 40, 0.55
 
 
 class ScreenReader:
@@ -84,12 +86,24 @@ class ScreenReader:
         small = rescale(part, scale)
         below, beside = (-side % DETECTOR_STRIDE_PX for side in small.shape[:2])
         found = self._detector(cv2.copyMakeBorder(small, 0, below, 0, beside, cv2.BORDER_REPLICATE))
-        boxes = [(corners / scale).clip(0, (width - 1, height - 1)) for corners in found.boxes] if len(found) else []
+        boxes = (
+            [(corners / scale).clip(0, (width - 1, height - 1)) for corners in found.boxes]
+            if len(found)
+            else []
+        )
         rects = (cv2.boundingRect(corners.astype(np.float32)) for corners in boxes)
         return [(left + x, top + y, across, down) for x, y, across, down in rects if min(across, down) > 3]
 
     def _recognise_print(self, crop: MatLike) -> tuple[str, float]:
-        return self._small_print.read(crop) if len(crop) <= SMALL_PRINT_PX else self._recognise(crop)
+        if len(crop) > SMALL_PRINT_PX:
+            return self._recognise(crop)
+        text, odds = self._small_print.read(crop)
+        score = fmean(odds or [0.0])
+        if (
+            len(odds) > SHORT_CHARS and min(odds) < SURE and "_" not in text
+        ):  # only the quick one counts those
+            return max((text, score), self._recognise(crop), key=lambda reading: reading[1])
+        return text, score
 
     def _recognise(self, crop: MatLike) -> tuple[str, float]:
         result = self._recogniser(crop)

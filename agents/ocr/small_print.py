@@ -15,12 +15,12 @@ from agents.ocr.lines import grey
 
 HEIGHT_PX = 32  # the model was made for 48, to which small print would only be enlarged
 # The model gives one character for each 8 px, and needs a blank between two that are the same.
-import os
-STRETCH, COLUMN_PX = float(os.environ.get("ST",1.25)), 8
-STROKE_PX=float(os.environ.get("SP",12))
+# So a line is widened, and by more where its strokes are close.
+STRETCH, COLUMN_PX, STROKE_PX = 1.25, 8, 12
 LEAST_CHANNELS = 96
 # Without VNNI, AVX2 adds pairs of products in 16 bits, which weights this small cannot overflow.
 WEIGHT_PEAK = 64
+NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from the full-width forms of Chinese
 _MICROSOFT = "com.microsoft"
 
 
@@ -42,8 +42,8 @@ class SmallPrintRecogniser:
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
 
-    def read(self, crop: MatLike) -> tuple[str, float]:
-        """The text, and how sure the model is of it."""
+    def read(self, crop: MatLike) -> tuple[str, list[float]]:
+        """The text, and how sure the model is of each character that it saw, spaces aside."""
         shades, width_px = grey(crop), HEIGHT_PX * crop.shape[1] / crop.shape[0]
         width_px = min(max(STRETCH * width_px, STROKE_PX * stroke_count(shades)), 2 * width_px)
         columns = max(4, round(width_px / COLUMN_PX))
@@ -55,7 +55,10 @@ class SmallPrintRecogniser:
         places_px = (starts + 0.5) * crop.shape[1] / columns
         read = [(float(x), self._characters[at]) for x, at in zip(places_px, best[starts], strict=True)]
         text = "".join(characters for _, characters in _with_underscores(read, shades))
-        return " ".join(text.split()), float(odds[starts, best[starts]].mean()) if read else 0.0
+        if not any(character.isalpha() and not character.isascii() for character in text):
+            text = text.translate(NARROW)
+        marks = starts[best[starts] != len(self._characters) - 1]
+        return " ".join(text.split()), odds[marks, best[marks]].tolist()
 
 
 def _with_underscores(read: list[tuple[float, str]], pixels: MatLike) -> list[tuple[float, str]]:
@@ -66,7 +69,9 @@ def _with_underscores(read: list[tuple[float, str]], pixels: MatLike) -> list[tu
     pitch_px = float(np.mean([step for step in steps_px if step <= 1.6 * np.median(steps_px)]))
     for left, right, count in underscores(pixels, pitch_px):
         reach_px = {"_": pitch_px / 2, " ": 0.0}
-        read = [(x, c) for x, c in read if c not in reach_px or not left - reach_px[c] <= x <= right + reach_px[c]]
+        read = [
+            (x, c) for x, c in read if c not in reach_px or not left - reach_px[c] <= x <= right + reach_px[c]
+        ]
         read.append(((left + right) / 2, "_" * count))
     return sorted(read)
 
@@ -100,7 +105,9 @@ def _round_weights(model: Any) -> None:
         weight = weights.get(node.input[1]) if node.op_type in ("Conv", "MatMul") else None
         if weight is None or source in pooled:
             yield node
-        elif weight.ndim == 2 and weight.shape[1] > 1000:  # the last layer, which has a column for each character
+        elif (
+            weight.ndim == 2 and weight.shape[1] > 1000
+        ):  # the last layer, which has a column for each character
             yield product(source, weight, result)
         elif weight.shape[2:] == (1, 1) and min(weight.shape[:2]) >= LEAST_CHANNELS and _doubles(weight):
             yield helper.make_node("Transpose", [source], [f"{result}.in"], perm=[0, 2, 3, 1])

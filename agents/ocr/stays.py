@@ -15,6 +15,7 @@ Screen = tuple[Span, list[Row]]
 TYPING_S = 2.0
 # Menus, tabs and lists of files: at least so many labels, in blocks whose lines are mostly this short.
 LEAST_LABELS, LABEL_CHARS = 6, 20
+FIXED_SHARE = 0.75  # the label under the pointer may change
 HEADING_HEIGHTS = 1.3
 
 
@@ -37,7 +38,9 @@ def passages_of(screens: Sequence[Screen]) -> list[Passage]:
             together.setdefault((stay.start_s, stay.end_s), []).append(stay.row)
     passages = [Passage(*span, "screen", text_of(rows)) for span, rows in together.items()]
     if furniture:  # on one line, so that it is nobody's title and only one passage in a search
-        passages.append(Passage(whole.start_s, whole.end_s, "screen", " | ".join(s.row.text for s in furniture)))
+        passages.append(
+            Passage(whole.start_s, whole.end_s, "screen", " | ".join(s.row.text for s in furniture))
+        )
     return sorted(passages, key=lambda passage: passage.start_s)
 
 
@@ -101,12 +104,17 @@ def _furniture(first: Sequence[Stay], end_s: float) -> list[Stay]:
         is_table = sum(len(stay.row.lines) > 1 for stay in block) > max(1, len(block) / 2)
         is_short = median(len(line.text) for line in lines) <= LABEL_CHARS or _is_menu(block)
         is_code = sum(bool(CODE.search(line.text.replace("_", ""))) for line in lines) > len(lines) / 4
-        is_fixed = all(stay.end_s == end_s for stay in block)
-        if is_fixed and is_short and not (is_table or is_code) and median(n.height for n in lines) <= tallest_px:
+        is_fixed = sum(stay.end_s == end_s for stay in block) >= FIXED_SHARE * len(block)
+        if (
+            is_fixed
+            and is_short
+            and not (is_table or is_code)
+            and median(n.height for n in lines) <= tallest_px
+        ):
             found.append(block)
     # A label alone in a pane of content is one of its headings.
     labelled = {block[0].row.pane for block in found if len(block) > 2}
-    stays = [s for b in found if b[0].row.pane in labelled or _is_menu(b) for s in b]
+    stays = [s for b in found if b[0].row.pane in labelled or _is_menu(b) for s in b if s.end_s == end_s]
     return stays if sum(len(stay.row.lines) for stay in stays) >= LEAST_LABELS else []
 
 

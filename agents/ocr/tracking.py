@@ -160,5 +160,3 @@ def _placed(line: Line, left: int, top: int) -> Line:
 def _corners(box: Rect) -> MatLike:
     left, top, right, bottom = box[0], box[1], box[0] + box[2] - 1, box[1] + box[3] - 1
     return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
-
-

@@ -1,0 +1,1 @@
+"""Records a narrated screencast, and times and scores its ingest."""

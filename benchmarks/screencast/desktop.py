@@ -77,7 +77,10 @@ def open_editor(display: str, folder: Path, theme: str, points: int) -> Iterator
         server.settimeout(PATIENCE_S)
         connect = f"autocmd GUIEnter * let g:driver = ch_open('127.0.0.1:{server.getsockname()[1]}')"
         command = ["gvim", "-f", "-u", "vimrc", "-i", "NONE", "--cmd", connect, names[0]]
-        with running(*command, cwd=folder, env=os.environ | {"DISPLAY": display}, stdout=subprocess.DEVNULL), server.accept()[0] as link:
+        with (
+            running(*command, cwd=folder, env=os.environ | {"DISPLAY": display}, stdout=subprocess.DEVNULL),
+            server.accept()[0] as link,
+        ):
             link.settimeout(PATIENCE_S)
             editor = Editor(link)
             columns, rows = int(EDITOR_PX / (0.84 * points)), int((SIZE[1] - 80) / (1.64 * points))

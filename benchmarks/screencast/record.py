@@ -63,7 +63,9 @@ def _drawn(display: str) -> bytes:
 def _encoding(narration: Path, seconds: int, out: Path) -> list[str]:
     width, height = desktop.SIZE
     picture = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {STEP_RATE} -i - -stream_loop -1"
-    output = f"-map 0:v -map 1:a:0 -t {seconds} -vf format=yuv420p,fps=30 -c:v libx264 -preset veryfast -crf 24"
+    output = (
+        f"-map 0:v -map 1:a:0 -t {seconds} -vf format=yuv420p,fps=30 -c:v libx264 -preset veryfast -crf 24"
+    )
     return [
         *f"ffmpeg -y -v error {picture} -i".split(),
         str(narration),

@@ -8,6 +8,8 @@ from memory.records import Passage
 
 SHORT_CHARS = 50
 LONG_CHARS = 220
+MOST_AT_ONCE = 200  # passages of screen text that start while one is up
+SLIDE_LINES = 15  # more are prose or code, in which one line is not a fact by itself
 PAUSE_S = 3.0
 SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 
@@ -23,10 +25,15 @@ def split_for_retrieval(texts: Sequence[Passage]) -> list[Passage]:
 
 def under_title(passage: Passage, screens: Sequence[Passage]) -> str:
     """The text to embed. A speaker says "it", and the slide says what that is."""
-    shown = screens[max(0, bisect_right(screens, passage.middle_s, key=lambda screen: screen.start_s) - 1) :][
-        :1
-    ]
-    return "\n".join([*(s.title for s in shown if s.title and s.holds(passage.middle_s)), passage.text])
+    title = title_at(screens, passage.middle_s)
+    return f"{title}\n{passage.text}" if title else passage.text
+
+
+def title_at(screens: Sequence[Passage], time_s: float) -> str:
+    """`screens` are in order of their start. Of several that are up, the oldest has the title."""
+    started = bisect_right(screens, time_s, key=lambda screen: screen.start_s)
+    recent = screens[max(0, started - MOST_AT_ONCE) : started]
+    return next((screen.title for screen in recent if screen.holds(time_s) and screen.title), "")
 
 
 def _sentences(cues: Sequence[Passage]) -> Iterator[Passage]:
@@ -44,9 +51,10 @@ def _sentences(cues: Sequence[Passage]) -> Iterator[Passage]:
 def _lines(screen: Passage) -> Iterator[Passage]:
     """A few lines at a time, each group under the screen's first line, which is usually its title."""
     title, *lines = screen.text.split("\n")
+    enough = SHORT_CHARS // 2 if len(lines) <= SLIDE_LINES else LONG_CHARS // 2
     group: list[str] = []
     for line in lines:
-        if sum(map(len, group)) >= SHORT_CHARS // 2:
+        if sum(len(grouped.strip()) for grouped in group) >= enough:
             yield replace(screen, text="\n".join([title, *group]))
             group = []
         group.append(line)

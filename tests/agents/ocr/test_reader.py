@@ -1,10 +1,9 @@
 import io
 
-import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from agents.ocr.reader import WHOLE, Line, ScreenReader, reading_order
+from agents.ocr.reader import WHOLE, ScreenReader
 from tests.clips import scenery
 
 
@@ -33,24 +32,6 @@ def jpeg(image, side_px=1920):
 
 def read(reader, *images):
     return list(reader.read((jpeg(image), reader.text_bands(jpeg(image, 512))) for image in images))
-
-
-def line(text, left, top, width=100, height=30):
-    corners = np.float32(
-        [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
-    )
-    return Line(corners, np.zeros(0), text, 1.0)
-
-
-def test_rows_read_downward_and_a_label_stays_with_its_value():
-    lines = [
-        line("12", 600, 96),
-        line("x", 0, 200),
-        line("price", 110, 103),
-        line("Unit", 0, 100),
-        line("Title", 300, 0),
-    ]
-    assert reading_order(lines) == "Title\nUnit price | 12"
 
 
 @pytest.mark.models

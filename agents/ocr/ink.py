@@ -1,4 +1,4 @@
-"""What the pixels of print on flat colour tell better than the models: a line's extent, and its underscores."""
+"""What the pixels of print tell better than the models: a line's extent, and its underscores."""
 
 from collections.abc import Sequence
 

@@ -51,7 +51,7 @@ class Line:
 
     @property
     def is_symbols(self) -> bool:
-        """Too few letters for prose, but a line of code, such as `i += 1` or the brackets that close a block."""
+        """A line of code with few letters, such as `i += 1` or the brackets that close a block."""
         is_closing = bool(self.text) and set(self.text) <= set("()[]{}\"',; ")
         return self.score >= MIN_SCORE and (is_closing or "=" in self.text[1:-1])
 

@@ -19,6 +19,7 @@ PROFILE_COLUMNS = 12
 LEAST_NEW_PX = 12
 # What changed is searched with room around it.
 REACH_X_PX, REACH_Y_PX = 32, 16
+LINE_PX = (8, 64)  # the height of the ink of a line or two
 REMEMBERED, SLACK_PX = 2000, 5
 
 
@@ -76,14 +77,20 @@ class Tracker:
         lines = list(self._followed(frame, changed))
         ink = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > INK_LEVELS
         new = changed & ink
-        for line in lines:
-            new[window(line.box)] = 0
-        boxes = [box for region in _regions(new) for box in self._detect(picture, region)]
-        boxes = whole_lines(frame, [box for box in boxes if new[window(core(box))].sum() >= LEAST_NEW_PX])
+        _erase(new, [line.box for line in lines])
+        boxes = self._boxes_of(picture, new, _regions(new))
+        if boxes:  # The detector loses an odd line in a crowd, and finds it when it stands alone.
+            _erase(new, whole_lines(frame, boxes))
+            boxes += self._boxes_of(picture, new, [r for r in _regions(new) if _may_be_line(r)])
+        boxes = whole_lines(frame, boxes)
         lines = [line for line in lines if not any(meet(core(line.box), core(box)) for box in boxes)]
         boxes = sorted(boxes, key=lambda box: -box[2] * box[3])[: max(0, MAX_LINES - len(lines))]
         self._lines = lines + [self._recent.find(frame, box) or self._read(picture, box) for box in boxes]
         return self._lines
+
+    def _boxes_of(self, picture: MatLike, new: MatLike, regions: Sequence[Rect]) -> list[Rect]:
+        boxes = (box for region in regions for box in self._detect(picture, region))
+        return [box for box in boxes if new[window(core(box))].sum() >= LEAST_NEW_PX]
 
     def _followed(self, frame: MatLike, changed: MatLike) -> Iterator[Line]:
         """The lines that stay or have scrolled. The place of any other is marked as changed."""
@@ -140,6 +147,16 @@ def _regions(new: MatLike) -> list[Rect]:
         for region in (regions := found):
             marked[window(region)] = 1
     return regions
+
+
+def _may_be_line(region: Rect) -> bool:
+    width, height = region[2] - 2 * REACH_X_PX, region[3] - 2 * REACH_Y_PX
+    return LINE_PX[0] <= height <= LINE_PX[1] and width >= 2 * height
+
+
+def _erase(marks: MatLike, boxes: Sequence[Rect]) -> None:
+    for box in boxes:
+        marks[window(box)] = 0
 
 
 def _outlines(marked: MatLike) -> list[Rect]:

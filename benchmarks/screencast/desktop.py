@@ -22,7 +22,7 @@ syntax on
 colorscheme {theme}
 """
 EDITOR_LINES = """
-map(getwininfo(), {_, w -> map(getbufline(w.bufnr, w.topline, w.botline), 'v:val[: w.width - w.textoff - 1]')})
+map(getwininfo(), {_, w -> map(getbufline(w.bufnr, w.topline, w.botline), 'v:val[:w.width-w.textoff-1]')})
 """
 BROWSER_LINES = """async () => {
     await new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)));

@@ -8,7 +8,7 @@ NEARLY = 0.9
 
 
 def score(truth: list[dict], stored: list[dict]) -> dict[str, object]:
-    """For each kind, the lines that stay up for 2 s, and the shares found exactly and nearly while they are up.
+    """For each kind, the lines that stay up for 2 s, and the shares found exactly and nearly meanwhile.
 
     Spaces do not count. `apart` is the share that is nearly all of a stored line, with no other pane's text.
     """

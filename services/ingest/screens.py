@@ -20,7 +20,7 @@ FramesAt = Callable[[list[float]], list[bytes]]
 def read_screens(
     reader: ScreenReader, library: Library, video_id: str, frames_at: FramesAt, chunk: Chunk
 ) -> list[Passage]:
-    """A screen full of print is followed second by second. Any other is read once for each changed picture."""
+    """A screen full of print is followed second by second. Any other is read at each changed picture."""
     stills = library.contents.stills(video_id, Span(chunk.start_s, chunk.end_s))
     thumbnails = {still: library.still_jpeg(video_id, still) for still, _ in stills if not still.box}
     changed = [still for still, vector in stills if vector is not None and not still.box]

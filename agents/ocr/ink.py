@@ -44,7 +44,7 @@ def underscores(pixels: MatLike, pitch_px: float) -> list[tuple[int, int, int]]:
     baseline = next(end for _, end in _runs(strokes >= 0.4 * strokes.max()) if end > strokes.argmax())
     below = ink[baseline : baseline + max(3, round(0.6 * pitch_px))]
     found = []
-    for left, right in _runs(below[1:].any(axis=0) & ~ink[:baseline].any(axis=0)):
+    for left, right in _runs(np.asarray(below[1:].any(axis=0) & ~ink[:baseline].any(axis=0))):
         row = below[below[:, left:right].sum(axis=1).argmax()]
         start, end = next((run for run in _runs(row) if run[1] > (left + right) / 2), (left, right))
         is_underline = end - start > right - left + 1.5 * pitch_px
@@ -58,8 +58,8 @@ def _lengthened(frame: MatLike, box: Rect) -> Rect:
     left, top, width, height = box
     band = frame[top : top + height]
     ink = _ink(band, band[:, left : left + width])
-    walls, ink = ink.all(axis=0), ink[height // 4 : height - 1]
-    marks = ink[ink[:, left : left + width].mean(axis=1) < RULE_SHARE].any(axis=0)
+    walls, ink = np.asarray(ink.all(axis=0)), ink[height // 4 : height - 1]
+    marks = np.asarray(ink[ink[:, left : left + width].mean(axis=1) < RULE_SHARE].any(axis=0))
     inner = np.flatnonzero(marks[left : left + width] & ~walls[left : left + width]) + left
     if not len(inner):
         return box
@@ -84,7 +84,7 @@ def _deepened(frame: MatLike, box: Rect) -> Rect:
 def _trimmed(frame: MatLike, box: Rect) -> Rect:
     """Without the ink that a clear row parts from the line's own."""
     left, top, width, height = box
-    runs = _runs(_ink(frame[window(box)], frame[window(box)]).any(axis=1))
+    runs = _runs(np.asarray(_ink(frame[window(box)], frame[window(box)]).any(axis=1)))
     first = max((end for _, end in runs if end <= EDGE_SHARE * height), default=0)
     last = runs[-1][0] if runs and runs[-1][1] == height else height
     return left, top + first, width, (last if last >= (1 - EDGE_SHARE) * height else height) - first

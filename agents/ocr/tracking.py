@@ -45,7 +45,7 @@ class RecentLines:
                 if line.box[2] <= width and line.height <= height
             ]
         ours = _profile(frame[window(box)], 1)
-        apart = np.var([profile - ours for _, profile in alike] or [ours], axis=(1, 2))
+        apart = (np.array([profile for _, profile in alike] or [ours]) - ours).var(axis=(1, 2))
         for line in [alike[at][0] for at in apart.argsort()[: min(3, len(alike))]]:
             x, y = cv2.minMaxLoc(cv2.matchTemplate(frame[window(around)], line.pixels, cv2.TM_SQDIFF))[2]
             if _shows(frame, line, left + x, top + y):
@@ -70,7 +70,7 @@ class Tracker:
         frame = grey(picture)
         if self._searched is None or self._searched.shape != frame.shape:
             self._lines, self._searched = [], frame.copy()
-            changed = np.ones(frame.shape, np.uint8)
+            changed: MatLike = np.ones(frame.shape, np.uint8)
         else:
             changed = changes(self._searched, frame)
             cv2.copyTo(frame, changed, self._searched)

@@ -76,7 +76,7 @@ class Tracker:
             cv2.copyTo(frame, changed, self._searched)
         lines = list(self._followed(frame, changed))
         ink = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > INK_LEVELS
-        new = changed & ink
+        new = np.asarray(changed, np.uint8) & ink
         _erase(new, [line.box for line in lines])
         boxes = self._boxes_of(picture, new, _regions(new))
         if boxes:  # The detector loses an odd line in a crowd, and finds it when it stands alone.

@@ -41,7 +41,7 @@ def texts_in(
 ) -> list[Passage]:
     """In order of time, and of `speakers` alone if any are named.
 
-    A screen holds only the lines that the one before it lacked.
+    A screen holds only the lines that those just before it lacked.
     """
     contents, span = footage.library.contents, span.within(footage.span)
     found = {kind: contents.texts(footage.video.holder_of(kind), kind, span) for kind in kinds}
@@ -51,9 +51,12 @@ def texts_in(
 
 
 def _new_lines(screens: Sequence[Passage]) -> Iterator[Passage]:
-    shown: set[str] = set()
+    recent: list[Passage] = []
     for screen in screens:
-        lines = screen.text.splitlines()
-        if new := [line for line in lines if line not in shown]:
+        before = [earlier for earlier in recent if earlier.end_s <= screen.start_s]
+        last_s = max((earlier.end_s for earlier in before), default=0.0)
+        recent = [earlier for earlier in recent if earlier.end_s >= last_s]
+        shown = {line.strip() for past in before if past.end_s == last_s for line in past.text.splitlines()}
+        if new := [line for line in screen.text.splitlines() if line.strip() not in shown]:
             yield replace(screen, text="\n".join(new))
-        shown = set(lines)
+        recent.append(screen)

@@ -13,7 +13,8 @@ import numpy as np
 
 from agents.footage import Footage, IndexScores
 from memory.embedding.embedders import PictureEmbedder
-from memory.records import Hit, Span, Vectors
+from memory.records import Hit, Passage, Span, Vectors
+from memory.search.passages import title_at
 
 REACH_S = 20.0
 UNDER_ONE_SLIDE_S = 45.0
@@ -51,7 +52,7 @@ def ranked_sections(found: Sequence[IndexScores]) -> list[Section]:
 def section_around(footage: Footage, passage: Hit) -> Span:
     """The time for which the screen keeps its title, or with no such screen, the seconds on either side."""
     moment = Span(passage.middle_s, passage.middle_s).widened(UNDER_ONE_SLIDE_S)
-    screens = footage.library.contents.texts(footage.video.id, "screen", moment)
+    screens = _outermost(footage.library.contents.texts(footage.video.id, "screen", moment))
     here = next((index for index, screen in enumerate(screens) if screen.holds(passage.middle_s)), None)
     if here is None or not (title := screens[here].title):
         return passage.widened(REACH_S).within(footage.span)
@@ -63,7 +64,16 @@ def section_around(footage: Footage, passage: Hit) -> Span:
 
 def heading_at(footage: Footage, time_s: float) -> str:
     screens = footage.library.contents.texts(footage.video.id, "screen", Span(time_s, time_s + 1e-3))
-    return screens[0].title if screens else ""
+    return title_at(screens, time_s)
+
+
+def _outermost(screens: Sequence[Passage]) -> list[Passage]:
+    """Without the lines that came and went while an older passage with a title stayed up."""
+    kept: list[Passage] = []
+    for screen in screens:
+        if not (kept and kept[-1].title and screen.end_s <= kept[-1].end_s):
+            kept.append(screen)
+    return kept
 
 
 def _sections(index_scores: IndexScores) -> Iterator[Section]:

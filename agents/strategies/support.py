@@ -9,11 +9,11 @@ from textblob.en import lexicon
 
 from agents.numbers import SPELT
 from agents.question import Evidence
+from agents.stems import lacking
 from agents.strategies.times import AMOUNT, CLOCK, in_digits, readings, seconds
 from memory.search.terms import terms_of
 
 SLACK_S, SLACK_SHARE = 2.0, 0.15
-STEM = 4
 # "One" is as often a pronoun.
 NUMBERS = {word: str(number) for word, number in SPELT.items() if number != 1}
 DATES = {name.lower() for name in (*calendar.month_name, *calendar.day_name)} - {"", "may"}
@@ -56,13 +56,12 @@ def unsupported(
         allowed = terms | {str(len(cited))}
         claims += [one for one in stated if re.sub(r"\D", "", NUMBERS.get(one, one)) not in allowed]
     if names:
-        stems = {term[:STEM] for term in terms}
         stated = [
             *_NAME.findall(answer),
             *(filter(_is_only_a_name, re.findall(r"^[A-Z][a-z]{2,}\b", answer)) if who else ()),
             *(word for word in re.findall(r"[A-Z]\w+", answer) if word.lower() in DATES),
         ]
-        claims += [name for name in stated if not {term[:STEM] for term in terms_of(name)} <= stems]
+        claims += lacking(stated, terms)
     return list(dict.fromkeys(claims))
 
 

@@ -30,7 +30,7 @@ class GlobalAgent(Agent):
     role = "global"
 
     async def describe(self, meter: Meter, frame: Frame) -> str:
-        return await self.write(meter, Prompt("global/frame", frames=[frame]), 36)
+        return await self.write(meter, Prompt("global/frame", frames=[frame]), 20)
 
     async def select(
         self, meter: Meter, question: str, frames: Sequence[Frame], segments: Sequence[str], count: int

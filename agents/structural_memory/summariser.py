@@ -1,66 +1,112 @@
-"""Writes one video's summaries and titles. What a model has been asked once, it is not asked again."""
+"""Writes one video's summaries and titles: from its words first, and from its pictures where it has few.
 
-import textwrap
+A small model invents when it summarises, so it only describes frames, and words are quoted. A large one
+writes, and is held to its evidence.
+"""
+
+import asyncio
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 
-from agents.concurrency import once, together
-from agents.footage import DISTINCT, Footage
-from agents.llm.endpoint import Profile
-from agents.llm.prompt import Prompt
+from agents.footage import Footage
+from agents.llm.prompt import Prompt, thinned
+from agents.llm.size import Size
 from agents.meter import Meter
+from agents.notes import INTRODUCTIONS
 from agents.roles.agent import Agent
-from agents.roles.team import Team
-from memory.files.frames import FrameStore
-from memory.records import Span, Still
+from agents.structural_memory.checking import checked_text, checked_title
+from agents.structural_memory.grammar import listed
+from agents.structural_memory.outline import Part
+from agents.structural_memory.sentences import key_sentences, quoted, split
+from agents.structural_memory.sights import Sights
+from agents.structural_memory.slides import lasting_lines
+from agents.structural_memory.titles import in_a_list, key_phrases, title_of_all
+from memory.records import Summary
+
+CHAPTER_CHARS, WHOLE_CHARS = 220, 400
+LINES, LISTED, SCENES = 3, 20, 3
+SCREEN_CHARS, QUOTES_TO_A_SCREEN = 400, 8
 
 
-class Summariser:
-    def __init__(self, footage: Footage, frames: FrameStore, team: Team, profile: Profile) -> None:
-        self._footage, self._frames, self._eyes, self._profile = footage, frames, team.global_agent, profile
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    text: str
+
+
+class Quoter:
+    """For small models."""
+
+    def __init__(self, footage: Footage, sights: Sights) -> None:
+        self._embedder, self._sights = footage.library.words, sights
+
+    async def chapter(self, part: Part) -> Draft | None:
+        """None for silence with no picture."""
+        sight = None if part.is_spoken or part.is_slide else await self._sights.of(part)
+        texts = list(sight.sentences) if sight else []
+        if part.is_written and not part.is_spoken and (lines := lasting_lines(part.screens, LINES)):
+            texts.append(
+                f"{INTRODUCTIONS['screen']}: " + ", ".join(f"\u201c{line}\u201d" for line in lines) + "."
+            )
+        if part.sentences:
+            said = quoted(key_sentences(part.sentences, 0 if texts else CHAPTER_CHARS))
+            texts.append(f"{INTRODUCTIONS['speech']}: {said}" if texts else said)
+        title = part.heading or (sight.title if sight else await self._subject(part))
+        return Draft(title, " ".join(texts)) if texts else None
+
+    async def whole(self, whole: Part, chapters: dict[Part, Summary]) -> Draft:
+        headings = list(dict.fromkeys(part.heading for part in chapters if part.heading))
+        if len(headings) > 1 and sum(p.length_s for p in chapters if p.heading) >= whole.length_s / 2:
+            items = in_a_list(headings[:LISTED]) + ["more"] * (len(headings) > LISTED)
+            return Draft(title_of_all(headings), f"It covers {listed(items)}.")
+        if whole.is_spoken:
+            return Draft(await self._subject(whole), quoted(key_sentences(whole.sentences, WHOLE_CHARS)))
+        ranked = sorted(chapters.values(), key=lambda chapter: -chapter.length_s)
+        longest = sorted(ranked[:SCENES], key=lambda chapter: chapter.start_s)
+        texts = dict.fromkeys(text for chapter in longest for text in split(chapter.text)[:1])
+        return Draft(ranked[0].title, " ".join(texts))
+
+    async def _subject(self, part: Part) -> str:
+        return await asyncio.to_thread(key_phrases, part.sentences, self._embedder) or "Speech"
+
+
+class Writer:
+    """For a large model. Where nothing that it wrote stands, the quoter's words do."""
+
+    def __init__(self, agent: Agent, size: Size, sights: Sights, quoter: Quoter) -> None:
+        self._agent, self._size, self._sights, self._quoter = agent, size, sights, quoter
         self._meter = Meter(background=True)
-        self.writer: Agent = team.global_agent if profile.size.compares_frames else team.ranker
-        """A small vision model cannot summarise text, so the local language model does that for it."""
-        self.title, self._describe = once(self._write_title), once(self._write_description)
 
-    async def chapter(self, span: Span, quotes: Sequence[str]) -> str:
-        """Empty for silence with no picture."""
-        size = self._profile.size
-        count = size.chapter_frames if size.compares_frames or len(quotes) < size.chapter_quotes else 1
-        stills = self._footage.timeline.key_stills(span, count)
-        if not size.compares_frames:  # it would blend them into a scene that never was
-            if not quotes:  # slides look alike too, but they come with quotes
-                return " ".join(await self._sentences([self._first_alike[still] for still in stills]))
-            stills, quotes = [], [*quotes, *(f"Seen: {seen}" for seen in await self._sentences(stills))]
-        if not (stills or quotes):
-            return ""
-        frames = await self._frames.of(self._footage.video, stills, self._profile.frame_px)
-        return await self.writer.write(self._meter, Prompt("global/chapter", {}, frames, quotes), 56)
-
-    async def whole(self, chapters: Sequence[str]) -> str:
-        return await self.writer.write(self._meter, Prompt("global/video", notes=chapters), 90)
-
-    async def _sentences(self, stills: Sequence[Still]) -> list[str]:
-        return list(dict.fromkeys(await together(*map(self._describe, stills))))
-
-    async def _write_description(self, still: Still) -> str:
-        (frame,) = await self._frames.of(self._footage.video, [still], self._profile.frame_px)
-        return await self._eyes.describe(self._meter, frame)
-
-    async def _write_title(self, summary: str) -> str:
-        title = await self.writer.write(self._meter, Prompt("global/title", {"summary": summary}), 12)
-        return textwrap.shorten(title.splitlines()[0], 40, placeholder="").strip("\"'*#., ")
-
-    @cached_property
-    def _first_alike(self) -> dict[Still, Still]:
-        """For each chapter's key stills, the earliest that looks the same, as on a fixed camera most do."""
-        timeline = self._footage.timeline
-        keys = [
-            still
-            for span in timeline.tree.children
-            for still in timeline.key_stills(span, self._profile.size.chapter_frames)
+    async def chapter(self, part: Part) -> Draft | None:
+        count = self._size.chapter_quotes
+        screens = dict.fromkeys(screen.text[:SCREEN_CHARS] for screen in part.screens)
+        notes = [
+            *(f'{INTRODUCTIONS["speech"]}: "{one.text}"' for one in thinned(part.sentences, count)),
+            *(f'{INTRODUCTIONS["screen"]}: "{s}"' for s in thinned([*screens], count // QUOTES_TO_A_SCREEN)),
         ]
-        rows = {still: row for row, still in enumerate(timeline.stills)}
-        vectors = timeline.vectors[[rows[still] for still in keys]]
-        firsts = (vectors @ vectors.T >= DISTINCT).argmax(axis=1) if keys else []
-        return {still: keys[first] for still, first in zip(keys, firsts, strict=True)}
+        frames = await self._sights.frames(part)
+        if not (frames or part.is_spoken or part.is_slide) and (sight := await self._sights.of(part)):
+            notes += [f"Seen: {sentence}" for sentence in sight.sentences]
+        if not (frames or notes):
+            return None
+        written = await self._agent.write(self._meter, Prompt("global/chapter", {}, frames, notes), 56)
+        if not (text := checked_text(written, [*notes, *part.words])):
+            return await self._quoter.chapter(part)
+        title = part.heading or await self._title(text, part.words)
+        return Draft(title or await self._spare_title(part), text)
+
+    async def whole(self, whole: Part, chapters: dict[Part, Summary]) -> Draft:
+        notes = list(dict.fromkeys(f"{chapter.title}: {chapter.text}" for chapter in chapters.values()))
+        written = await self._agent.write(self._meter, Prompt("global/video", notes=notes), 90)
+        text = checked_text(written, [*notes, *whole.words])
+        if text and (title := await self._title(text, [*notes, *whole.words])):
+            return Draft(title, text)
+        spare = await self._quoter.whole(whole, chapters)
+        return Draft(spare.title, text or spare.text)
+
+    async def _title(self, text: str, evidence: Sequence[str]) -> str:
+        written = await self._agent.write(self._meter, Prompt("global/title", {"summary": text}), 12)
+        return checked_title(written, [text, *evidence])
+
+    async def _spare_title(self, part: Part) -> str:
+        return spare.title if (spare := await self._quoter.chapter(part)) else ""

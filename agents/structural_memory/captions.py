@@ -8,10 +8,21 @@ from itertools import permutations
 from agents.structural_memory.grammar import NOUN_PHRASE, capitalised, classes_of, listed, words_of
 from agents.structural_memory.titles import TITLE_CHARS
 
-MOST_LINKS = 3
+MOST_LINKS, MOST_THINGS = 2, 3
 """The further a caption goes on, the more it makes up."""
 PEOPLE = {"person", "man", "woman", "boy", "girl", "child"}
-VAGUE = {"background", "foreground", "object", "image", "hand", "side", "center", "middle", "group", "camera"}
+VAGUE = {
+    "background",
+    "foreground",
+    "object",
+    "image",
+    "hand",
+    "side",
+    "center",
+    "middle",
+    "screenshot",
+    "camera",
+}
 PRAISE = {"serene", "bustling", "vibrant", "lush", "large", "small", "young", "modern", "beautiful", "cozy"}
 _PREAMBLE = re.compile(
     r"^(?:In [^,]{1,40}, |(?:The|This|An?) [\w -]{0,30}?(?:image|photo\w*|picture|frame|close-up|view) "
@@ -57,8 +68,8 @@ def agreed(captions: Sequence[str], most: int) -> Sight | None:
     if kept:
         return Sight(_title(kept[0]), [f"{capitalised(_text(chain))}." for chain in kept], True)
     shared = (_shared(link, theirs) for ours, theirs in permutations(parsed, 2) for link in ours)
-    things = {link.noun: link for link in shared if link and link.noun not in VAGUE}
-    if not (named := [link.thing for link in things.values()][:MOST_LINKS]):
+    things = {link.noun: link for link in shared if link and link.noun not in {*VAGUE, "group"}}
+    if not (named := [link.thing for link in things.values()][:MOST_THINGS]):
         return None
     title = listed([re.sub(_ARTICLE, "", thing) for thing in named])
     return Sight(
@@ -89,9 +100,10 @@ def _links(caption: str) -> Iterator[Link]:
 def _chain(ours: Sequence[Link], theirs: Sequence[Link]) -> Iterator[Link]:
     """Our opening, as far as theirs bears it out."""
     said = {word for link in theirs for word in link.glue}
-    for index, link in enumerate(ours[:MOST_LINKS]):
+    collective = bool(ours) and ours[0].noun == "group"
+    for index, link in enumerate(ours[: MOST_LINKS + collective]):
         shared, glue = _shared(link, theirs), link.glue
-        if not shared or "." in glue or bool(glue) != bool(index) or (index and link.noun in VAGUE):
+        if not shared or "." in glue or bool(glue) != bool(index) or link.noun in VAGUE:
             return
         if not set(glue) - {"is", "are"} <= said:
             if glue[-1] not in {"in", "on"} & said:
@@ -102,7 +114,7 @@ def _chain(ours: Sequence[Link], theirs: Sequence[Link]) -> Iterator[Link]:
 
 def _shared(link: Link, theirs: Sequence[Link]) -> Link | None:
     """What both say of one thing."""
-    if other := next((other for other in theirs if other.noun == link.noun), None):
+    if other := next((other for other in theirs if link.noun in (other.noun, *other.qualities)), None):
         same = tuple(word for word in link.qualities if word in other.qualities and word not in PRAISE)
         whole = "and" not in link.qualities or link.qualities == other.qualities
         return Link((), link.article, same if whole else (), link.noun)

@@ -11,7 +11,8 @@ from memory.search.terms import terms_of
 
 _PREAMBLE = re.compile(
     r"^(?:In )?(?:This|The) (?:(?:part|section|segment|chapter|portion)(?: of the \w+)?|recording|video|clip)"
-    r"(?:, | (?:shows|depicts|features|is about) (?:that )?| (?=(?:discuss|explain|cover|describ|present)\w*s ))"
+    r"(?:, | (?:shows|depicts|features|is about) (?:that )?"
+    r"| (?=(?:discuss|explain|cover|describ|present)\w*s ))"
 )
 
 

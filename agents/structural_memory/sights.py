@@ -13,6 +13,8 @@ from memory.records import Span, Vectors
 
 FRAME_EACH_S, MOST_FRAMES = 15.0, 6
 SAME_VIEW = 0.99
+UNTOLD = ("One shot", "Several shots")
+"""All that is known where no two captions agree."""
 
 
 class Sights:
@@ -28,7 +30,7 @@ class Sights:
         return await self._key_frames(span, size.chapter_frames) if size.compares_frames else []
 
     async def of(self, span: Span) -> Sight | None:
-        """None with no picture. A view that an earlier chapter had, as on a fixed camera, is not seen anew."""
+        """None with no picture. A view that returns, as on a fixed camera, is not described again."""
         if not (rows := self._footage.rows(span, crops=False)):
             return None
         mean = self._footage.timeline.vectors[rows].mean(axis=0)
@@ -49,7 +51,7 @@ class Sights:
             sight = agreed(await together(*map(self._describe, asked)), most=2)
             if sight and sight.is_full:
                 break
-        plain = "Several shots" if sum(map(span.overlaps, timeline.shots)) > 1 else "One shot"
+        plain = UNTOLD[sum(map(span.overlaps, timeline.shots)) > 1]
         return sight or Sight(plain, [f"{plain}."], is_full=False)
 
     async def _key_frames(self, span: Span, count: int) -> list[Frame]:

@@ -18,7 +18,7 @@ from agents.structural_memory.checking import checked_text, checked_title
 from agents.structural_memory.grammar import listed
 from agents.structural_memory.outline import Part
 from agents.structural_memory.sentences import key_sentences, quoted, split
-from agents.structural_memory.sights import Sights
+from agents.structural_memory.sights import UNTOLD, Sights
 from agents.structural_memory.slides import lasting_lines
 from agents.structural_memory.titles import in_a_list, key_phrases, title_of_all
 from memory.records import Summary
@@ -61,7 +61,8 @@ class Quoter:
             return Draft(title_of_all(headings), f"It covers {listed(items)}.")
         if whole.is_spoken:
             return Draft(await self._subject(whole), quoted(key_sentences(whole.sentences, WHOLE_CHARS)))
-        ranked = sorted(chapters.values(), key=lambda chapter: -chapter.length_s)
+        told = [chapter for chapter in chapters.values() if chapter.title not in UNTOLD]
+        ranked = sorted(told or chapters.values(), key=lambda chapter: -chapter.length_s)
         longest = sorted(ranked[:SCENES], key=lambda chapter: chapter.start_s)
         texts = dict.fromkeys(text for chapter in longest for text in split(chapter.text)[:1])
         return Draft(ranked[0].title, " ".join(texts))

@@ -61,10 +61,16 @@ def divide(
     products = sum((signal.products(edges) for signal in signals), np.zeros((len(edges), len(edges))))
     lengths_s, own = edges - edges[:, np.newaxis], products.diagonal()
     explained = (own + own[:, np.newaxis] - 2 * products) / lengths_s.clip(SHORTEST_S)
-    explained[lengths_s < SHORTEST_S] = -np.inf
-    price = WORTH_S
-    while len(chosen := _best_path(explained - price)) - 1 > most:
-        price *= 1.1
+
+    def path(price: float, shortest_s: float) -> list[int]:
+        return _best_path(np.where(lengths_s < shortest_s, -np.inf, explained - price))
+
+    price, shortest_s = WORTH_S, SHORTEST_S
+    while len(chosen := path(price, shortest_s)) - 1 > most:
+        if len(path(price * 1.1, shortest_s)) - 1 > most / 2:
+            price *= 1.1
+        else:  # changes of one size, as in a deck of slides, would all be lost at once
+            shortest_s *= 1.1
     return [Span(float(start_s), float(end_s)) for start_s, end_s in pairwise(edges[chosen])]
 
 

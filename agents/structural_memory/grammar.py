@@ -41,4 +41,6 @@ def _class(word: str, tag: str) -> str:
         r"['\u2019](?:m|re|ve|ll|d|t)$|^(?i:it|that|there|here|let)\W", word
     ):
         return "."
+    if tag.startswith("NNP") and (word.islower() or (word not in lexicon and word.lower() in lexicon)):
+        return "N"  # it has no capital, or has one only because it comes first
     return _OWN.get(word) or next((name for start, name in _CLASSES.items() if tag.startswith(start)), ".")

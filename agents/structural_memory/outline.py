@@ -21,7 +21,7 @@ SPEECH_GRAIN_S, PICTURES_GRAIN_S = 30.0, 8.0
 SPOKEN_SHARE = 0.25
 LULL_S = 20.0
 LONG_SLIDE_S = 120.0
-MORE_WITH_WORDS = 3
+MORE_WITH_WORDS, MOST_SLIDES = 3, 100
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,8 @@ def _spans(footage: Footage, whole: Part, slides: Sequence[Slide]) -> list[Span]
         _starts(timeline.segments if rows else [], outside=[*brief, *sentences]),
     ]
     worded = whole.is_spoken or sum(slide.length_s for slide in slides) >= whole.length_s / 2
-    return divide(whole, signals, edges_s, count * MORE_WITH_WORDS if worded else count + 1)
+    most = max(count * MORE_WITH_WORDS, min(count + len(slides), MOST_SLIDES)) if worded else count + 1
+    return divide(whole, signals, edges_s, most)
 
 
 def _held(spans: Sequence[Span], whole: Span, longest_s: float = np.inf) -> list[Span]:

@@ -71,7 +71,9 @@ def ingest(client: Client, path: Path) -> dict[str, Any]:
     began, reached_s = time.monotonic(), dict[str, float]()
 
     def note(video: dict[str, Any]) -> None:
-        if video["stage"] not in ("queued", "pictures"):
+        if video["stage"] not in ("queued", "speech"):
+            reached_s.setdefault("speech_s", time.monotonic() - began)
+        if video["stage"] not in ("queued", "speech", "pictures"):
             reached_s.setdefault("pictures_s", time.monotonic() - began)
         if video["searchable"]:
             reached_s.setdefault("searchable_s", time.monotonic() - began)

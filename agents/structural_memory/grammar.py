@@ -23,7 +23,9 @@ def classes_of(words: list[str]) -> str:
 
 
 def is_english(words: list[str]) -> bool:
+    """Names say nothing of the language, so capitalised words count only where there are no others."""
     spelt = [word for word in words if word.isalpha() and len(word) > 1]
+    spelt = [word for word in spelt if word.islower()] or spelt
     return sum(word in lexicon or word.lower() in lexicon for word in spelt) > 0.7 * len(spelt)
 
 

@@ -48,7 +48,8 @@ def test_chapters_begin_where_the_talk_turns(tmp_path):
     random, rows = np.random.default_rng(0), []
     for start_s in range(0, 600, 10):
         words = topics[max(first for first in topics if first <= start_s)].split()
-        rows.append((start_s, start_s + 9, " ".join(random.choice(words, 14)).capitalize() + "."))
+        others = [f"word{number}" for number in random.integers(1000, size=8)]
+        rows.append((start_s, start_s + 9, " ".join([*words, *others]).capitalize() + "."))
     assert [part.start_s for part in chapters(tmp_path, "speech", rows)] == list(topics)
 
 

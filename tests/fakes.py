@@ -75,6 +75,9 @@ class Silent:
     def text_bands(self, thumbnail):
         return []
 
+    def read(self, frames):
+        return ("" for _ in frames)
+
 
 class ScriptedEndpoint:
     """An OpenAI-compatible server that can tell colours. `script(body)` may give another reply."""

@@ -88,7 +88,7 @@ def test_gopagen_keeps_an_answer_that_only_its_pages_hold(ask, endpoint):
     def only_pages_tell(body):
         text = parts_of(body)[0]
         return (
-            ("Yes" if "Do the notes state" in text and "XK-42" in text else "No")
+            ("Yes" if "Do the notes state" in text and "camera" in text else "No")
             if "Yes or No" in text
             else None
         )

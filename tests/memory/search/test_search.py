@@ -187,7 +187,8 @@ def test_a_folder_of_revision_0001_is_upgraded_and_its_old_index_leaves_the_disk
     later += ("upload_id", "camera", "cameras", "recorded_at_source")
     with closing(sqlite3.connect(tmp_path / "catalog.db")) as catalog:
         catalog.executescript(
-            "DROP INDEX ix_videos_upload_id;"
+            "DROP INDEX ix_videos_upload_id; DROP TABLE voices; DROP TABLE speaker_names;"
+            "ALTER TABLE texts DROP COLUMN speaker;"
             "DROP TABLE sketches; DROP TABLE collections; ALTER TABLE videos ADD COLUMN collection TEXT;"
             + "".join(f"ALTER TABLE videos DROP COLUMN {name};" for name in later)
             + "UPDATE alembic_version SET version_num = '0001'"

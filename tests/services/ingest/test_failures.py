@@ -10,8 +10,9 @@ import httpx2
 import psutil
 import pytest
 
-from agents.errors import ContextOverflowError
+from agents.errors import ContextOverflowError, EndpointError
 from agents.llm.endpoint import Endpoint
+from agents.structural_memory.global_memory import GlobalMemory
 from memory.files.folder import DataFolder
 from services.ingest import supervisor
 from services.ingest.jobs import Jobs
@@ -103,11 +104,11 @@ def test_a_caller_does_not_wait_for_ever_and_may_retry_at_once(client, endpoint,
     assert retried(client, reply.json())["status"] == "ready"
 
 
-def test_a_video_stays_answerable_through_new_subtitles(client, endpoint, new_clip, monkeypatch):
+def test_a_video_stays_answerable_through_new_subtitles(client, new_clip, monkeypatch):
     video = upload(client, new_clip()).json()
     path, question = f"/videos/{video['id']}", {"video_id": video["id"], "question": "What is blue?"}
     with monkeypatch.context() as patch:
-        patch.setattr(endpoint, "script", lambda body: down(body) if "Walrus" in str(body) else None)
+        patch.setattr(GlobalMemory, "build", raising(EndpointError("It is down.")))
         client.put(f"{path}/subtitles", content=srt((0, 1, "Walrus."))).raise_for_status()
         assert waiting(client, video["id"]) and "Walrus." in client.get(f"{path}/transcript").text
         assert client.post("/ask", json=question | {"start_s": 1.1}).json()["found"]

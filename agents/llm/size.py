@@ -28,6 +28,7 @@ class Size:
     """Tells it the length and form of a caption. A small model heeds neither."""
     chapter_frames: int
     chapter_quotes: int
+    """These two are for a model that writes summaries. A small one's are quoted."""
     segment_frames: int
     """For a page, and for GOPAgen's visual analysis."""
     segments_shown: int

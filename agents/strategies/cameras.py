@@ -12,6 +12,7 @@ from agents.strategies.wording import Wording, read
 Run = Callable[[Inquiry], Awaitable[Finding]]
 # In the index's log-odds. A model would invent an answer for a camera that trails an answer's by more.
 NEARLY = 0.5
+STILLS_APART_S = 4.0  # a shorter range may hold none
 
 
 def cameras_in(scope: Sequence[Footage]) -> int:
@@ -44,9 +45,10 @@ async def _likeliest_first(inquiry: Inquiry, wording: Wording) -> list[tuple[flo
     """The first camera holds the speech. With nothing named, all are equal."""
     if not wording.subject or (wording.about_speech and not wording.about_writing):
         return [(0.0, footage) for footage in inquiry.scope]
-    scores = await inquiry.index_scores([wording.subject], inquiry.scope)
-    ranked = [(log_odds(one.score(one.footage.span)), one.footage) for one in scores]
-    return sorted(ranked, key=lambda pair: -pair[0])
+    around = [replace(one, span=one.span.widened(STILLS_APART_S)) for one in inquiry.scope]
+    scores = await inquiry.index_scores([wording.subject], around)
+    odds = [log_odds(one.score(one.footage.span)) for one in scores]
+    return sorted(zip(odds, inquiry.scope, strict=True), key=lambda pair: -pair[0])
 
 
 def _shows(finding: Finding) -> bool:

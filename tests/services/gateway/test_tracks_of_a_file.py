@@ -137,6 +137,7 @@ def test_a_camera_that_does_not_match_adds_no_answer(client, drive, strategy):
     body = {"video_id": drive["id"], "strategy": strategy}
     reply = ask(client, "What is on the blue wall?", **body)
     assert {citation["video_id"] for citation in reply["citations"]} == set(drive["cameras"][1:])
+    body |= {"start_s": 0.01, "end_s": 0.3}
     assert ask(client, "What colour is the blue wall?", options=["red", "blue"], **body)["choice"] == "B"
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from agents.footage import Footage
+from agents.footage import Footage, IndexScores
 from agents.inquiry import Inquiry
 from agents.llm.output import log_odds
 from agents.question import Finding
+from agents.strategies.auto.fixed.reading import CLOSE
 from agents.strategies.wording import Wording, read
 
 Run = Callable[[Inquiry], Awaitable[Finding]]
@@ -47,8 +48,14 @@ async def _likeliest_first(inquiry: Inquiry, wording: Wording) -> list[tuple[flo
         return [(0.0, footage) for footage in inquiry.scope]
     around = [replace(one, span=one.span.widened(STILLS_APART_S)) for one in inquiry.scope]
     scores = await inquiry.index_scores([wording.subject], around)
-    odds = [log_odds(one.score(one.footage.span)) for one in scores]
+    odds = [log_odds(_match(one)) for one in scores]
     return sorted(zip(odds, inquiry.scope, strict=True), key=lambda pair: -pair[0])
+
+
+def _match(scores: IndexScores) -> float:
+    """Text counts only where it is close, since any sentence is a little like any other."""
+    score = scores.score(span := scores.footage.span)
+    return score if score >= CLOSE else scores.picture_score(span)
 
 
 def _shows(finding: Finding) -> bool:
